@@ -1,0 +1,1 @@
+//! The Holdpoint debug session, over DAP and in a terminal.

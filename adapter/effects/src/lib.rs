@@ -1,0 +1,1 @@
+//! The single calls of a Nika workflow: commands, builtins, models and MCP.

@@ -1,0 +1,1 @@
+//! One run of a Nika workflow as a state machine.

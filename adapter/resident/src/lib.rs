@@ -1,0 +1,1 @@
+//! Holdpoint's HTTP server, job queue and schedules.

@@ -1,0 +1,1 @@
+//! Hosts Nika runs: the one door to a run.

@@ -1,0 +1,1 @@
+//! Holdpoint's journals, claim root, receipts and change sets.

@@ -1,0 +1,82 @@
+//! The language's typed error, as a task's `.error` shows it.
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+/// Why a call or a task failed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
+#[error("{code}: {message}")]
+pub struct Failure {
+    pub code: Cow<'static, str>,
+    #[serde(default)]
+    pub category: Category,
+    pub message: String,
+    /// Whether another attempt might succeed.
+    #[serde(default)]
+    pub transient: bool,
+    /// The call may have had its effect all the same, as after a timeout or a lost connection.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub uncertain: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub details: Option<Box<Map<String, Value>>>,
+}
+
+/// The spec's closed set of error categories.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Category {
+    ParseError,
+    ValidationError,
+    VariableError,
+    ProviderError,
+    NetworkError,
+    ToolError,
+    ProcessError,
+    BudgetError,
+    SecurityError,
+    TimeoutError,
+    Cancelled,
+    #[default]
+    #[serde(other)]
+    InternalError,
+}
+
+impl Failure {
+    /// A definite failure that another attempt would not mend.
+    pub fn new(
+        code: impl Into<Cow<'static, str>>,
+        category: Category,
+        message: impl Into<String>,
+    ) -> Self {
+        Self {
+            code: code.into(),
+            category,
+            message: message.into(),
+            transient: false,
+            uncertain: false,
+            details: None,
+        }
+    }
+
+    pub fn transient(mut self, transient: bool) -> Self {
+        self.transient = transient;
+        self
+    }
+
+    pub fn uncertain(mut self, uncertain: bool) -> Self {
+        self.uncertain = uncertain;
+        self
+    }
+
+    pub fn with_detail(mut self, key: &str, value: impl Into<Value>) -> Self {
+        let details = self.details.get_or_insert_default();
+        details.insert(key.to_owned(), value.into());
+        self
+    }
+
+    pub fn detail(&self, key: &str) -> Option<&Value> {
+        self.details.as_ref()?.get(key)
+    }
+}

@@ -1,0 +1,1 @@
+//! Drives the built holdpoint binary in a scratch project.
