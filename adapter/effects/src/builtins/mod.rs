@@ -1,0 +1,1 @@
+//! The `nika:` tools that need no engine state.

@@ -1,0 +1,1 @@
+//! jq programs, run within stated limits.

@@ -1,0 +1,1 @@
+//! The HTTP client that reaches only permitted hosts.
