@@ -1,0 +1,1 @@
+//! What the language offers, as static data: keys, builtins, providers, error codes and lint rules.

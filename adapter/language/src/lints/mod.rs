@@ -1,0 +1,1 @@
+//! Advice about workflows that are valid but could be plainer or safer.

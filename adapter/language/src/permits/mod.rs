@@ -1,0 +1,1 @@
+//! The authority that a workflow declares, and the pure judgements made against it.

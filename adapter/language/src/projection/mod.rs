@@ -1,0 +1,1 @@
+//! Views of a checked workflow for other programs: the graph and the verdict.
