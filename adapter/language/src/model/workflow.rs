@@ -1,0 +1,85 @@
+//! The whole workflow, and lookups in it.
+
+use std::path::PathBuf;
+
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use serde_json::Value;
+
+use super::{Constant, Input, Output, RunSettings, Secret, Task, TaskId};
+use crate::expr::Template;
+type Permits = ();
+use crate::yaml::Document;
+use crate::{Name, Spanned};
+
+/// Declarations by name, in source order.
+pub(crate) type Named<T> = IndexMap<String, T, FxBuildHasher>;
+
+/// One workflow file, with every file that it names already read.
+#[derive(Clone, Debug, Default)]
+pub struct Workflow {
+    /// As it was given to the check. A child's is its parent's folder joined to what that wrote.
+    pub path: PathBuf,
+    /// The text and its YAML tree.
+    pub document: Document,
+    /// The value of `nika`.
+    pub name: Name,
+    /// The default model of `infer` and `agent`.
+    pub model: Option<Template>,
+    pub inputs: Named<Input>,
+    pub constants: Named<Constant>,
+    pub secrets: Named<Secret>,
+    /// `None` when the file has no block, which grants as little as an empty one.
+    pub permits: Option<Spanned<Permits>>,
+    pub run: RunSettings,
+    /// In source order. Index the workflow with a [`TaskId`] to get one.
+    pub tasks: Vec<Task>,
+    pub outputs: Named<Output>,
+    /// Each group's members, in source order.
+    pub groups: Named<Vec<TaskId>>,
+    /// The tasks by wave, and in source order within a wave, so that each follows its producers.
+    /// Cleanup tasks come last. Tasks on or behind a cycle are left out.
+    pub order: Vec<TaskId>,
+    pub(crate) ids: FxHashMap<String, TaskId>,
+}
+
+impl Workflow {
+    pub fn text(&self) -> &str {
+        self.document.text()
+    }
+
+    pub fn task_id(&self, name: &str) -> Option<TaskId> {
+        self.ids.get(name).copied()
+    }
+
+    pub fn task(&self, name: &str) -> Option<&Task> {
+        self.task_id(name).map(|id| &self[id])
+    }
+
+    /// The task whose key or body touches `offset`.
+    pub fn task_at(&self, offset: usize) -> Option<&Task> {
+        let after = self.tasks.partition_point(|task| task.span.start <= offset);
+        self.tasks[..after]
+            .last()
+            .filter(|task| task.span.touches(offset))
+    }
+
+    /// What the file means, whatever its layout and comments, for hashing. It is built on each
+    /// call, and includes the files that the workflow names.
+    pub fn definition(&self) -> Value {
+        todo!()
+    }
+
+    /// What one task means, as [`Self::definition`] has it.
+    pub fn task_definition(&self, _id: TaskId) -> Value {
+        todo!()
+    }
+}
+
+impl std::ops::Index<TaskId> for Workflow {
+    type Output = Task;
+
+    fn index(&self, id: TaskId) -> &Task {
+        &self.tasks[id.index()]
+    }
+}
