@@ -9,6 +9,7 @@ mod check;
 mod diagnostic;
 pub mod expr;
 mod files;
+pub mod jq;
 pub mod laws;
 pub mod lints;
 pub mod model;
