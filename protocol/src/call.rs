@@ -5,6 +5,42 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::model::ModelCall;
+
+/// What a step asks for.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Call {
+    Exec(CommandCall),
+    /// An `infer`, or one turn of an agent.
+    Infer(ModelCall),
+    Invoke(ToolCall),
+    /// A whole agent loop, which opens with this call.
+    Agent(ModelCall),
+    /// A child workflow, by the path that its caller wrote.
+    Workflow {
+        path: String,
+        args: Map<String, Value>,
+    },
+}
+
+impl Call {
+    /// The verb and its target, such as `exec · git`.
+    pub fn note(&self) -> String {
+        let (verb, target) = match self {
+            Self::Exec(call) => match &call.program {
+                Program::Command(argv) => ("exec", argv.first().map_or("", String::as_str)),
+                Program::Shell(_) => ("exec", "shell"),
+            },
+            Self::Infer(call) => ("infer", call.model.as_str()),
+            Self::Invoke(call) => ("invoke", call.tool.as_str()),
+            Self::Agent(call) => ("agent", call.model.as_str()),
+            Self::Workflow { path, .. } => ("invoke", path.as_str()),
+        };
+        format!("{verb} · {target}")
+    }
+}
+
 /// A process to run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CommandCall {

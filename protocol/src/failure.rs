@@ -1,9 +1,12 @@
 //! The language's typed error, as a task's `.error` shows it.
 
 use std::borrow::Cow;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+
+const TIMEOUT: &str = "NIKA-TIMEOUT-001";
 
 /// Why a call or a task failed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
@@ -58,6 +61,16 @@ impl Failure {
             uncertain: false,
             details: None,
         }
+    }
+
+    /// A task ran out of its `timeout:`, perhaps in the middle of a side effect.
+    pub fn timeout(limit: Duration) -> Self {
+        let message = format!("the task ran for longer than its timeout of {limit:?}");
+        Self::new(TIMEOUT, Category::TimeoutError, message)
+    }
+
+    pub fn is_timeout(&self) -> bool {
+        self.code == TIMEOUT
     }
 
     pub fn transient(mut self, transient: bool) -> Self {

@@ -1,0 +1,195 @@
+//! What a journal says, frame by frame.
+//!
+//! The hash chain and the line format are the store's; this is the meaning of a line.
+
+mod embedded;
+mod memory;
+mod run;
+mod task;
+
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+pub use self::memory::{Inherited, KnownGate, Started};
+pub use self::run::{Ending, Paused, Prologue, Provenance, Source, Sources};
+pub use self::task::{
+    AttemptFailed, CallReturned, ChildJournal, Logged, Override, OverrideKind, PermitChecked,
+    Retrying, Settlement, TaskStarted, ToolInvoked,
+};
+use crate::approval::{Decision, Gate, Retirement};
+use crate::{Class, Status, Step, Timestamp};
+
+/// The journal dialect that is written and read.
+pub const TRACE_FORMAT: u32 = 2;
+
+/// One line of a journal.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Frame {
+    pub at: Timestamp,
+    pub event: Event,
+}
+
+/// Something that happened in a run.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Event {
+    WorkflowStarted(Box<Prologue>),
+    /// Follows the prologue in our own journals: the text and the inputs that ran.
+    Sources(Box<Sources>),
+    /// Follows the sources in a resume, and makes the new journal whole without the old one.
+    Inherited(Box<Inherited>),
+    TaskStarted(Box<TaskStarted>),
+    PermitChecked(PermitChecked),
+    ToolInvoked(ToolInvoked),
+    CallReturned(CallReturned),
+    AttemptFailed(AttemptFailed),
+    Retrying(Retrying),
+    Logged(Logged),
+    Overridden(Override),
+    /// `task_completed`, `task_failed`, `task_skipped`, `task_cancelled` or `task_cache_hit`.
+    Settled(Box<Settlement>),
+    ApprovalRequested(Box<Gate>),
+    ApprovalDecided(Box<Decision>),
+    ApprovalRetired(Retirement),
+    Paused(Box<Paused>),
+    /// `workflow_completed`, `workflow_failed` or `workflow_cancelled`.
+    Ended(Box<Ending>),
+    /// A kind that this version does not know, or another engine's form of one that it does.
+    Other {
+        kind: String,
+        fields: Map<String, Value>,
+    },
+}
+
+impl Event {
+    /// The frame's `kind`.
+    pub fn kind(&self) -> &str {
+        match self {
+            Self::WorkflowStarted(_) => "workflow_started",
+            Self::Sources(_) => "sources_recorded",
+            Self::Inherited(_) => "checkpoint_inherited",
+            Self::TaskStarted(_) => "task_started",
+            Self::PermitChecked(_) => "permit_checked",
+            Self::ToolInvoked(_) => "tool_invoked",
+            Self::CallReturned(_) => "call_returned",
+            Self::AttemptFailed(_) => "attempt_failed",
+            Self::Retrying(_) => "task_retrying",
+            Self::Logged(_) => "task_logged",
+            Self::Overridden(_) => "override_applied",
+            Self::Settled(settled) if settled.reused => "task_cache_hit",
+            Self::Settled(settled) => match settled.outcome.class {
+                Class::Success => "task_completed",
+                Class::Failure => "task_failed",
+                Class::Skipped => "task_skipped",
+                Class::Cancelled => "task_cancelled",
+            },
+            Self::ApprovalRequested(_) => "approval_requested",
+            Self::ApprovalDecided(_) => "approval_decided",
+            Self::ApprovalRetired(_) => "approval_retired",
+            Self::Paused(_) => "workflow_paused",
+            Self::Ended(ending) => match ending.status {
+                Status::Success => "workflow_completed",
+                Status::Cancelled => "workflow_cancelled",
+                _ => "workflow_failed",
+            },
+            Self::Other { kind, .. } => kind,
+        }
+    }
+
+    /// The frame's `fields`, in order.
+    pub fn fields(&self) -> Map<String, Value> {
+        match self {
+            Self::WorkflowStarted(event) => object(event),
+            Self::Sources(event) => object(event),
+            Self::Inherited(event) => object(event),
+            Self::TaskStarted(event) => object(event),
+            Self::PermitChecked(event) => object(event),
+            Self::ToolInvoked(event) => object(event),
+            Self::CallReturned(event) => object(event),
+            Self::AttemptFailed(event) => object(event),
+            Self::Retrying(event) => object(event),
+            Self::Logged(event) => object(event),
+            Self::Overridden(event) => object(event),
+            Self::Settled(event) => event.fields(),
+            Self::ApprovalRequested(event) => object(event),
+            Self::ApprovalDecided(event) => object(event),
+            Self::ApprovalRetired(event) => object(event),
+            Self::Paused(event) => event.fields(),
+            Self::Ended(event) => object(event),
+            Self::Other { fields, .. } => fields.clone(),
+        }
+    }
+
+    /// Reads a frame's `kind` and `fields`. What is not understood is kept as [`Self::Other`].
+    pub fn from_fields(kind: &str, mut fields: Map<String, Value>) -> Self {
+        let implied = match kind {
+            "workflow_completed" => Some(("status", "success".into())),
+            "workflow_failed" => Some(("status", "failure".into())),
+            "workflow_cancelled" => Some(("status", "cancelled".into())),
+            "task_cache_hit" => Some(("reused", true.into())),
+            _ => None,
+        };
+        fields.extend(implied.map(|(key, value)| (key.to_owned(), value)));
+        let known = match kind {
+            "workflow_started" => read(&fields).map(Self::WorkflowStarted),
+            "sources_recorded" => read(&fields).map(Self::Sources),
+            "checkpoint_inherited" => read(&fields).map(Self::Inherited),
+            "task_started" => read(&fields).map(Self::TaskStarted),
+            "permit_checked" => read(&fields).map(Self::PermitChecked),
+            "tool_invoked" => read(&fields).map(Self::ToolInvoked),
+            "call_returned" => read(&fields).map(Self::CallReturned),
+            "attempt_failed" => read(&fields).map(Self::AttemptFailed),
+            "task_retrying" => read(&fields).map(Self::Retrying),
+            "task_logged" => read(&fields).map(Self::Logged),
+            "override_applied" => read(&fields).map(Self::Overridden),
+            "task_completed" | "task_failed" | "task_skipped" | "task_cancelled"
+            | "task_cache_hit" => read(&fields).map(Self::Settled),
+            "approval_requested" => read(&fields).map(Self::ApprovalRequested),
+            "approval_decided" => read(&fields).map(Self::ApprovalDecided),
+            "approval_retired" => read(&fields).map(Self::ApprovalRetired),
+            "workflow_paused" => read(&fields).map(Self::Paused),
+            "workflow_completed" | "workflow_failed" | "workflow_cancelled" => {
+                read(&fields).map(Self::Ended)
+            }
+            _ => None,
+        };
+        known.unwrap_or_else(|| Self::Other {
+            kind: kind.to_owned(),
+            fields,
+        })
+    }
+
+    /// The step that this event is about.
+    pub fn step(&self) -> Option<&Step> {
+        Some(match self {
+            Self::TaskStarted(event) => &event.task,
+            Self::PermitChecked(event) => &event.task,
+            Self::ToolInvoked(event) => &event.task,
+            Self::CallReturned(event) => &event.task,
+            Self::AttemptFailed(event) => &event.task,
+            Self::Retrying(event) => &event.task,
+            Self::Logged(event) => &event.task,
+            Self::Overridden(event) => &event.task,
+            Self::Settled(event) => &event.task,
+            Self::ApprovalRequested(event) => &event.task,
+            Self::ApprovalDecided(event) => &event.task,
+            Self::ApprovalRetired(event) => &event.task,
+            Self::WorkflowStarted(_)
+            | Self::Sources(_)
+            | Self::Inherited(_)
+            | Self::Paused(_)
+            | Self::Ended(_)
+            | Self::Other { .. } => return None,
+        })
+    }
+}
+
+fn object(event: &impl serde::Serialize) -> Map<String, Value> {
+    match serde_json::to_value(event) {
+        Ok(Value::Object(fields)) => fields,
+        _ => Map::new(),
+    }
+}
+
+fn read<T: DeserializeOwned>(fields: &Map<String, Value>) -> Option<T> {
+    T::deserialize(fields).ok()
+}
