@@ -1,0 +1,10 @@
+//! `holdpoint answer`.
+
+use crate::exit::Exit;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {}
+
+pub(crate) fn run(_args: Args) -> anyhow::Result<Exit> {
+    anyhow::bail!("`holdpoint answer` is not implemented")
+}

@@ -1,0 +1,10 @@
+//! `holdpoint run`.
+
+use crate::exit::Exit;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {}
+
+pub(crate) fn run(_args: Args) -> anyhow::Result<Exit> {
+    anyhow::bail!("`holdpoint run` is not implemented")
+}

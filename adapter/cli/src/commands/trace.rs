@@ -1,0 +1,10 @@
+//! `holdpoint trace`.
+
+use crate::exit::Exit;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {}
+
+pub(crate) fn run(_args: Args) -> anyhow::Result<Exit> {
+    anyhow::bail!("`holdpoint trace` is not implemented")
+}

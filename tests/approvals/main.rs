@@ -1,0 +1,1 @@
+//! Gates, tickets and answers, through the binary.

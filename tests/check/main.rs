@@ -1,0 +1,1 @@
+//! The `check`, `inspect` and `explain` commands, through the binary.

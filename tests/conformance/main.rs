@@ -1,0 +1,1 @@
+//! The specification's static fixtures, through the binary.

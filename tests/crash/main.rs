@@ -1,0 +1,1 @@
+//! Recovery after a crash, through the binary.

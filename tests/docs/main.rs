@@ -1,0 +1,1 @@
+//! The commands that the manual shows, through the binary.

@@ -1,0 +1,1 @@
+//! Commands, builtins, models and tools, through the binary.

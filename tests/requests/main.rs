@@ -1,0 +1,1 @@
+//! Request ids and receipts, through the binary.

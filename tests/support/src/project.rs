@@ -1,0 +1,146 @@
+//! A scratch project, with a scratch home and an environment of its own.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use tempfile::TempDir;
+
+use crate::{Output, Process, Run, binary, files_under};
+
+/// A folder to run `holdpoint` in, removed on drop. Paths given to it are relative to its root.
+pub struct Project {
+    _scratch: TempDir,
+    root: PathBuf,
+    home: PathBuf,
+    env: BTreeMap<String, OsString>,
+}
+
+impl Project {
+    /// An empty project. Its processes inherit only `PATH`, and run as the user `tester`.
+    pub fn new() -> Self {
+        let scratch = tempfile::tempdir().unwrap();
+        let base = scratch.path().canonicalize().unwrap();
+        let (root, home) = (base.join("project"), base.join("home"));
+        fs::create_dir(&root).unwrap();
+        fs::create_dir(&home).unwrap();
+        let env = BTreeMap::from([
+            ("HOME".to_owned(), home.clone().into()),
+            ("PATH".to_owned(), std::env::var_os("PATH").unwrap()),
+            ("USER".to_owned(), "tester".into()),
+        ]);
+        Self {
+            _scratch: scratch,
+            root,
+            home,
+            env,
+        }
+    }
+
+    pub fn with_file(self, path: impl AsRef<Path>, contents: impl AsRef<[u8]>) -> Self {
+        self.write(path, contents);
+        self
+    }
+
+    /// Sets a variable for every process started from now on.
+    pub fn with_env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.env.insert(name.to_owned(), value.as_ref().to_owned());
+        self
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn home(&self) -> &Path {
+        &self.home
+    }
+
+    pub fn path(&self, path: impl AsRef<Path>) -> PathBuf {
+        self.root.join(path)
+    }
+
+    /// Writes a file and the folders that lead to it, and returns its absolute path.
+    pub fn write(&self, path: impl AsRef<Path>, contents: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.path(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, contents).unwrap();
+        path
+    }
+
+    #[track_caller]
+    pub fn read(&self, path: impl AsRef<Path>) -> String {
+        let path = self.path(path);
+        match fs::read_to_string(&path) {
+            Ok(text) => text,
+            Err(error) => panic!("cannot read {}: {error}", path.display()),
+        }
+    }
+
+    /// Replaces `from`, which the file must contain.
+    #[track_caller]
+    pub fn edit(&self, path: impl AsRef<Path>, from: &str, to: &str) {
+        let text = self.read(&path);
+        assert!(text.contains(from), "no {from:?} in:\n{text}");
+        self.write(path, text.replace(from, to));
+    }
+
+    /// Makes a writable copy of the folder `source` at `destination`.
+    pub fn copy_in(&self, source: &Path, destination: impl AsRef<Path>) {
+        for file in files_under(source) {
+            let relative = file.strip_prefix(source).unwrap();
+            let contents = fs::read(&file).unwrap();
+            self.write(destination.as_ref().join(relative), contents);
+        }
+    }
+
+    /// Counts a side effect that appends a line to `path`, such as `echo sent >> out/effects`.
+    pub fn effects(&self, path: impl AsRef<Path>) -> usize {
+        fs::read_to_string(self.path(path)).map_or(0, |text| text.lines().count())
+    }
+
+    /// The project's journals, children's included, in the order of their names.
+    pub fn journals(&self) -> Vec<PathBuf> {
+        let mut files = files_under(&self.path(".nika/traces"));
+        files.retain(|file| file.extension().is_some_and(|suffix| suffix == "ndjson"));
+        files
+    }
+
+    /// Any program, set to run in the project with its environment.
+    pub fn program(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(&self.root).env_clear().envs(&self.env);
+        command
+    }
+
+    /// `holdpoint ARGS`, to adjust before [`Process::spawn`].
+    pub fn command(&self, args: &[&str]) -> Command {
+        let mut command = self.program(binary());
+        command.args(args);
+        command
+    }
+
+    /// Starts `holdpoint ARGS`.
+    pub fn spawn(&self, args: &[&str]) -> Process {
+        Process::spawn(&mut self.command(args))
+    }
+
+    /// Runs `holdpoint ARGS` to its end, with no input.
+    pub fn holdpoint(&self, args: &[&str]) -> Output {
+        self.spawn(args).finish()
+    }
+
+    /// Runs `holdpoint run --json ARGS` to its end.
+    #[track_caller]
+    pub fn run(&self, args: &[&str]) -> Run {
+        Run::parse(self.holdpoint(&[&["run", "--json"], args].concat()))
+    }
+}
+
+impl Default for Project {
+    fn default() -> Self {
+        Self::new()
+    }
+}
