@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::{Constant, Input, Output, RunSettings, Secret, Task, TaskId};
 use crate::expr::Template;
-type Permits = ();
+use crate::permits::Permits;
 use crate::yaml::Document;
 use crate::{Name, Spanned};
 

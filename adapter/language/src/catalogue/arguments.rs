@@ -1,0 +1,355 @@
+//! What makes a builtin's arguments wrong. The checker and the runtime apply the same rules.
+
+use holdpoint_protocol::Failure;
+use serde_json::{Map, Value};
+
+use super::{Builtin, Kind, Place, category, fetch};
+
+/// Stands, before the run, for a value that is computed.
+pub(crate) const HOLE: &str = "${{ }}";
+
+/// One thing wrong with a call.
+#[derive(Debug)]
+pub(crate) struct Fault {
+    /// The argument at fault; `None` when one is missing.
+    pub(crate) arg: Option<String>,
+    pub(crate) message: String,
+    /// The code with which the call fails at run time.
+    pub(crate) code: &'static str,
+    /// Whether the language refuses the whole workflow for it, rather than failing the task.
+    pub(crate) is_static: bool,
+}
+
+/// Refuses rendered arguments that `builtin` cannot take. An optional one may be null.
+pub fn check_args(builtin: &'static Builtin, args: &Map<String, Value>) -> Result<(), Failure> {
+    match Call::judge(builtin, args, false).into_iter().next() {
+        Some(fault) => Err(Failure::new(
+            fault.code,
+            category(fault.code),
+            fault.message,
+        )),
+        None => Ok(()),
+    }
+}
+
+/// What is wrong with arguments in which each computed value is a [`HOLE`].
+pub(crate) fn faults_before_run(
+    builtin: &'static Builtin,
+    args: &Map<String, Value>,
+) -> Vec<Fault> {
+    Call::judge(builtin, args, true)
+}
+
+/// A call under judgement.
+pub(super) struct Call<'a> {
+    builtin: &'static Builtin,
+    args: &'a Map<String, Value>,
+    has_holes: bool,
+    faults: Vec<Fault>,
+}
+
+impl<'a> Call<'a> {
+    fn judge(
+        builtin: &'static Builtin,
+        args: &'a Map<String, Value>,
+        has_holes: bool,
+    ) -> Vec<Fault> {
+        let mut call = Self {
+            builtin,
+            args,
+            has_holes,
+            faults: Vec::new(),
+        };
+        call.names_and_kinds();
+        if call.faults.is_empty() {
+            call.combinations();
+        }
+        call.faults
+    }
+
+    fn names_and_kinds(&mut self) {
+        let tool = self.builtin.name;
+        for (name, value) in self.args {
+            let Some(arg) = self.builtin.arg(name) else {
+                self.refuse(Some(name), format!("`{tool}` has no argument `{name}`"))
+                    .is_static = true;
+                continue;
+            };
+            let fits = arg.kind.accepts(value)
+                || self.is_hole(value)
+                || (value.is_null() && !arg.required)
+                || (name == "method"
+                    && value
+                        .as_str()
+                        .is_some_and(|method| arg.kind.accepts(&method.to_uppercase().into())));
+            if !fits {
+                let expected = match arg.kind {
+                    Kind::Enum(words) => format!("one of `{}`", words.join("`, `")),
+                    kind => format!("of type {}", kind.label()),
+                };
+                self.refuse(
+                    Some(name),
+                    format!("`{name}` of `{tool}` must be {expected}"),
+                );
+            }
+        }
+        for arg in self.builtin.args {
+            if arg.required && !self.args.contains_key(arg.name) {
+                self.refuse(None, format!("`{tool}` needs the argument `{}`", arg.name))
+                    .is_static = true;
+            }
+        }
+    }
+
+    fn combinations(&mut self) {
+        match self.builtin.name {
+            "nika:convert"
+                if self.text("from").is_some() && self.text("from") == self.text("to") =>
+            {
+                self.refuse(Some("to"), "`from` and `to` are the same format");
+            }
+            "nika:emit"
+                if self
+                    .text("event_type")
+                    .is_some_and(|name| !is_event_type(name)) =>
+            {
+                let message = "`event_type` starts with a lower-case letter, then has only those, digits, `_`, `.` and `-`";
+                self.refuse(Some("event_type"), message);
+            }
+            "nika:remove_file" if self.text("path").is_some_and(names_no_file) => {
+                self.refuse(Some("path"), "`path` must name a file, not a folder");
+            }
+            "nika:chart"
+                if self
+                    .text("out")
+                    .is_some_and(|out| out.rsplit('.').next() != Some("svg")) =>
+            {
+                self.refuse(Some("out"), "`out` must end in `.svg`");
+            }
+            "nika:fetch" => fetch::combinations(self),
+            "nika:hash" => self.hash(),
+            "nika:image_fx" => self.image_fx(),
+            "nika:image_generate" => self.image_generate(),
+            "nika:prompt" => self.prompt(),
+            "nika:tts_generate" => self.within("speed", 0.25, 4.0),
+            "nika:wait" => self.wait(),
+            _ => {}
+        }
+    }
+
+    fn hash(&mut self) {
+        let (op, needed, refused): (_, &[_], &[_]) = match self.word("op", "hash") {
+            Some(op @ "sign") => (op, &["key"], &["algo", "public_key", "signature"]),
+            Some(op @ "verify") => (op, &["public_key", "signature"], &["algo", "key"]),
+            Some(op) => (op, &[], &["key", "public_key", "signature"]),
+            None => return,
+        };
+        for name in needed {
+            if !self.has(name) {
+                self.refuse(
+                    Some("op"),
+                    format!("`op: {op}` needs the argument `{name}`"),
+                );
+            }
+        }
+        self.exclude(refused, &format!("`op: {op}`"));
+    }
+
+    fn wait(&mut self) {
+        if self.has("duration") == self.has("until") {
+            self.refuse(
+                None,
+                "`nika:wait` takes exactly one of `duration` and `until`",
+            );
+        } else if self.has("duration") {
+            self.exclude(&["timeout"], "`duration`");
+        }
+    }
+
+    fn prompt(&mut self) {
+        let default = self.known("default");
+        match (
+            self.word("mode", "confirm"),
+            self.known("choices").and_then(Value::as_array),
+        ) {
+            (Some("choice"), choices)
+                if !self.has("choices") || choices.is_some_and(Vec::is_empty) =>
+            {
+                self.refuse(Some("mode"), "`mode: choice` needs a list of `choices`");
+            }
+            (Some("choice"), Some(choices)) => {
+                let could_be = |default| {
+                    choices
+                        .iter()
+                        .any(|choice| choice == default || self.is_hole(choice))
+                };
+                if default.is_some_and(|default| !could_be(default)) {
+                    self.refuse(Some("default"), "`default` is not one of the `choices`")
+                        .code = "NIKA-BUILTIN-PROMPT-002";
+                }
+            }
+            (Some("confirm"), _) if default.is_some_and(|default| !default.is_boolean()) => {
+                self.refuse(
+                    Some("default"),
+                    "the `default` of a confirmation is `true` or `false`",
+                );
+            }
+            (Some("input"), _) if default.is_some_and(|default| !default.is_string()) => {
+                self.refuse(
+                    Some("default"),
+                    "the `default` of `mode: input` is a string",
+                );
+            }
+            _ => {}
+        }
+    }
+
+    fn image_generate(&mut self) {
+        match self.word("mode", "generate") {
+            Some("edit") if self.has("image") == self.has("images") => {
+                self.refuse(
+                    Some("mode"),
+                    "`mode: edit` takes exactly one of `image` and `images`",
+                );
+            }
+            Some("generate") => self.exclude(&["image", "images", "mask"], "`mode: generate`"),
+            _ => {}
+        }
+        if self.known("save") == Some(&Value::Bool(false)) {
+            self.refuse(Some("save"), "images are always saved");
+        }
+        if self.text("background") == Some("transparent") && self.text("format") == Some("jpeg") {
+            self.refuse(Some("background"), "a JPEG cannot be transparent");
+        }
+        self.within("n", 1.0, 10.0);
+        self.within("compression", 0.0, 100.0);
+        self.within("timeout_ms", 1000.0, 600_000.0);
+    }
+
+    fn image_fx(&mut self) {
+        const EFFECTS: [&str; 15] = [
+            "resize",
+            "crop",
+            "levels",
+            "grayscale",
+            "palette_map",
+            "dither",
+            "duotone",
+            "pixelate",
+            "halftone",
+            "grain",
+            "vignette",
+            "chromatic_aberration",
+            "scanlines",
+            "glitch",
+            "ascii",
+        ];
+        let Some(Value::Array(ops)) = self.known("ops") else {
+            return;
+        };
+        if !(1..=32).contains(&ops.len()) {
+            self.refuse(Some("ops"), "`ops` has from 1 to 32 effects");
+        }
+        for (index, op) in ops.iter().enumerate() {
+            let effect = op
+                .as_object()
+                .filter(|op| op.len() == 1)
+                .and_then(|op| op.keys().next());
+            let message = match effect.map(String::as_str) {
+                _ if self.is_hole(op) => continue,
+                Some("ascii") if index + 1 < ops.len() => {
+                    "`ascii` must be the last effect".to_owned()
+                }
+                Some(effect) if EFFECTS.contains(&effect) => continue,
+                _ => format!(
+                    "each of `ops` is a map with one key: `{}`",
+                    EFFECTS.join("`, `")
+                ),
+            };
+            self.refuse(Some("ops"), message);
+        }
+    }
+
+    fn within(&mut self, name: &str, low: f64, high: f64) {
+        let number = self.known(name).and_then(Value::as_f64);
+        if number.is_some_and(|number| !(low..=high).contains(&number)) {
+            self.refuse(Some(name), format!("`{name}` is from {low} to {high}"));
+        }
+    }
+
+    /// Refuses each of `names` that is present, as not going with `setting`.
+    pub(super) fn exclude(&mut self, names: &[&str], setting: &str) {
+        for name in names {
+            if self.has(name) {
+                self.refuse(
+                    Some(name),
+                    format!("`{name}` cannot be used with {setting}"),
+                );
+            }
+        }
+    }
+
+    pub(super) fn refuse(&mut self, arg: Option<&str>, message: impl Into<String>) -> &mut Fault {
+        let (code, is_static) = match self.builtin.name {
+            "nika:convert" => ("NIKA-BUILTIN-CONVERT-001", false),
+            "nika:date" => ("NIKA-BUILTIN-DATE-001", false),
+            "nika:edit" => ("NIKA-BUILTIN-EDIT-001", false),
+            "nika:emit" => ("NIKA-BUILTIN-EMIT-001", false),
+            "nika:glob" => ("NIKA-BUILTIN-GLOB-001", false),
+            "nika:grep" => ("NIKA-BUILTIN-GREP-001", false),
+            "nika:hash" => ("NIKA-BUILTIN-HASH-001", true),
+            "nika:inspect" => ("NIKA-BUILTIN-INSPECT-001", false),
+            "nika:json_diff" => ("NIKA-BUILTIN-JSON_DIFF-001", false),
+            "nika:json_merge_patch" => ("NIKA-BUILTIN-JSON_MERGE_PATCH-001", false),
+            "nika:notify" if arg == Some("channel") => ("NIKA-BUILTIN-NOTIFY-001", false),
+            "nika:remove_file" => ("NIKA-BUILTIN-REMOVE_FILE-001", true),
+            "nika:wait" => ("NIKA-BUILTIN-WAIT-003", true),
+            "nika:fetch" | "nika:jq" | "nika:prompt" => ("NIKA-INVOKE-002", true),
+            _ => ("NIKA-INVOKE-002", self.builtin.place == Place::Media),
+        };
+        let (arg, message) = (arg.map(str::to_owned), message.into());
+        self.faults.push_mut(Fault {
+            arg,
+            message,
+            code,
+            is_static,
+        })
+    }
+
+    pub(super) fn has(&self, name: &str) -> bool {
+        self.args.get(name).is_some_and(|value| !value.is_null())
+    }
+
+    pub(super) fn is_hole(&self, value: &Value) -> bool {
+        self.has_holes && value == HOLE
+    }
+
+    /// The argument's value, unless it is absent or not known yet.
+    pub(super) fn known(&self, name: &str) -> Option<&'a Value> {
+        self.args
+            .get(name)
+            .filter(|value| !value.is_null() && !self.is_hole(value))
+    }
+
+    fn text(&self, name: &str) -> Option<&'a str> {
+        self.known(name)?.as_str()
+    }
+
+    /// The argument's text or its default, unless it is not known yet.
+    pub(super) fn word(&self, name: &str, default: &'a str) -> Option<&'a str> {
+        if self.has(name) {
+            self.text(name)
+        } else {
+            Some(default)
+        }
+    }
+}
+
+fn is_event_type(name: &str) -> bool {
+    let allowed = |letter| matches!(letter, 'a'..='z' | '0'..='9' | '_' | '.' | '-');
+    name.starts_with(|first: char| first.is_ascii_lowercase()) && name.chars().all(allowed)
+}
+
+fn names_no_file(path: &str) -> bool {
+    matches!(path.rsplit('/').next(), Some("" | "." | ".."))
+}

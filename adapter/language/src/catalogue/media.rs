@@ -1,0 +1,92 @@
+//! The media builtins, which Holdpoint checks but does not run.
+
+use holdpoint_protocol::call::Impact;
+
+use super::{Access, Arg, Builtin, Kind, Place};
+
+#[rustfmt::skip]
+pub(super) const MEDIA: &[Builtin] = &[
+    Builtin {
+        name: "nika:chart",
+        doc: "Draws rows of data as an SVG chart.",
+        args: &[
+            Arg::required("data", Kind::Any, "The rows, or `{path}` of a JSON file that holds them."),
+            Arg::required("chart", Kind::Object, "The chart's `type`, the fields for `x` and `y`, and its `title`."),
+            Arg::required("out", Kind::String, "The `.svg` file to write.").names(&[Access::Write]),
+            Arg::optional("semantics", Kind::Object, "What each field measures, such as `usd` or `timestamp`."),
+            Arg::optional("compile_to", Kind::Enum(&["vega_lite"]), "Also write the chart in this format."),
+        ],
+        result: Kind::Object,
+        result_doc: "The file's path, size and digests.",
+        impact: Impact::SideEffect,
+        place: Place::Media,
+    },
+    Builtin {
+        name: "nika:image_generate",
+        doc: "Makes or edits images with a model, and saves them.",
+        args: &[
+            Arg::required("prompt", Kind::String, "What to draw."),
+            Arg::required("output_dir", Kind::String, "The folder to save into.").names(&[Access::WriteInto]),
+            Arg::optional("provider", Kind::Enum(&["local", "openai", "gemini", "xai", "mock"]), "Who draws it, unless `model` tells."),
+            Arg::optional("model", Kind::String, "The provider's model."),
+            Arg::optional("mode", Kind::Enum(&["generate", "edit"]), "Start from nothing, or from `image` or `images`."),
+            Arg::optional("image", Kind::String, "The file to edit.").names(&[Access::Read]),
+            Arg::optional("images", Kind::Strings, "The files to edit.").names(&[Access::Read]),
+            Arg::optional("mask", Kind::String, "An image that marks the region to edit.").names(&[Access::Read]),
+            Arg::optional("n", Kind::Integer, "How many variants, from 1 to 10."),
+            Arg::optional("aspect_ratio", Kind::Enum(&["1:1", "16:9", "9:16", "4:3", "3:4", "3:2", "2:3", "21:9"]), "Width to height."),
+            Arg::optional("size", Kind::String, "`WIDTHxHEIGHT` or `auto`. It overrides `aspect_ratio`."),
+            Arg::optional("quality", Kind::Enum(&["auto", "low", "medium", "high", "ultra"]), "How much effort to spend."),
+            Arg::optional("format", Kind::Enum(&["png", "jpeg", "webp"]), "The file format."),
+            Arg::optional("compression", Kind::Integer, "From 0 to 100, for JPEG and WebP."),
+            Arg::optional("background", Kind::Enum(&["auto", "transparent", "opaque"]), "What lies behind the subject."),
+            Arg::optional("seed", Kind::Integer, "A seed, where the provider takes one."),
+            Arg::optional("provider_options", Kind::Object, "Settings for one provider."),
+            Arg::optional("filename_prefix", Kind::String, "How the files' names start."),
+            Arg::optional("save", Kind::Bool, "Must be `true`."),
+            Arg::optional("manifest", Kind::Bool, "Also save a record of the request. Default: `true`."),
+            Arg::optional("metadata", Kind::Object, "Anything to keep in that record."),
+            Arg::optional("timeout_ms", Kind::Integer, "The time allowed for each request."),
+            Arg::optional("debug", Kind::Bool, "Include the provider's reply in the output."),
+        ],
+        result: Kind::Object,
+        result_doc: "The saved files, usage and warnings.",
+        impact: Impact::SideEffect,
+        place: Place::Media,
+    },
+    Builtin {
+        name: "nika:image_fx",
+        doc: "Applies a chain of repeatable effects to a PNG.",
+        args: &[
+            Arg::required("input", Kind::String, "The PNG to start from.").names(&[Access::Read]),
+            Arg::required("out", Kind::String, "The file to write.").names(&[Access::Write]),
+            Arg::required("ops", Kind::Array, "From 1 to 32 effects in order, each a map with one key."),
+            Arg::optional("seed", Kind::Integer, "The seed for `grain` and `glitch`."),
+        ],
+        result: Kind::Object,
+        result_doc: "The file's path, size and digests.",
+        impact: Impact::SideEffect,
+        place: Place::Media,
+    },
+    Builtin {
+        name: "nika:tts_generate",
+        doc: "Speaks text with a model, and saves the audio.",
+        args: &[
+            Arg::required("text", Kind::String, "What to say, in at most 4,096 characters."),
+            Arg::required("output_dir", Kind::String, "The folder to save into.").names(&[Access::WriteInto]),
+            Arg::optional("provider", Kind::Enum(&["local", "openai", "elevenlabs", "mock"]), "Who speaks it, unless `model` tells."),
+            Arg::optional("model", Kind::String, "The provider's model."),
+            Arg::optional("voice", Kind::String, "The provider's voice."),
+            Arg::optional("format", Kind::Enum(&["mp3", "wav", "auto"]), "The file format."),
+            Arg::optional("speed", Kind::Number, "From 0.25 to 4."),
+            Arg::optional("filename_prefix", Kind::String, "How the file's name starts."),
+            Arg::optional("manifest", Kind::Bool, "Also save a record of the request. Default: `true`."),
+            Arg::optional("metadata", Kind::Object, "Anything to keep in that record."),
+            Arg::optional("timeout_ms", Kind::Integer, "The time allowed for the request."),
+        ],
+        result: Kind::Object,
+        result_doc: "The saved file and warnings.",
+        impact: Impact::SideEffect,
+        place: Place::Media,
+    },
+];

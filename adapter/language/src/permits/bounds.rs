@@ -1,0 +1,190 @@
+//! A list of bounds, such as `fs.read`, indexed so that exact entries cost one lookup.
+
+use std::borrow::Cow;
+use std::marker::PhantomData;
+
+use rustc_hash::FxHashMap;
+
+use super::{glob, net, path};
+
+pub type Paths = Bounds<PathPlane>;
+pub type Hosts = Bounds<HostPlane>;
+pub type Programs = Bounds<ProgramPlane>;
+pub type Tools = Bounds<ToolPlane>;
+
+/// Entries in order: the last that matches decides, and one that starts with `!` denies.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Bounds<P> {
+    entries: Vec<String>,
+    /// The position of the last entry with each canonical text.
+    exact: FxHashMap<String, usize>,
+    patterns: Vec<(usize, String)>,
+    plane: PhantomData<P>,
+}
+
+/// How names of one kind are spelt and matched.
+pub trait Plane: Default {
+    fn canonical(name: &str) -> Cow<'_, str>;
+    fn is_pattern(bound: &str) -> bool;
+    fn matches(pattern: &str, name: &str) -> bool;
+}
+
+impl<P: Plane> Bounds<P> {
+    pub fn push(&mut self, entry: String) {
+        let position = self.entries.len();
+        let bound = P::canonical(polarity(&entry).0).into_owned();
+        if P::is_pattern(&bound) {
+            self.patterns.push((position, bound.clone()));
+        }
+        self.exact.insert(bound, position);
+        self.entries.push(entry);
+    }
+
+    /// Every entry as written, denials included.
+    pub fn entries(&self) -> &[String] {
+        &self.entries
+    }
+
+    /// The entries that give something.
+    pub fn granted(&self) -> impl Iterator<Item = &str> {
+        self.entries
+            .iter()
+            .map(String::as_str)
+            .filter(|entry| polarity(entry).1)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.granted().next().is_none()
+    }
+
+    pub fn admits(&self, name: &str) -> bool {
+        let name = P::canonical(name);
+        let exact = self.exact.get(name.as_ref()).copied();
+        let later = self.patterns.iter().rev();
+        let mut later = later.take_while(|(position, _)| Some(*position) > exact);
+        let pattern = later.find(|(_, pattern)| P::matches(pattern, &name));
+        let deciding = pattern.map(|(position, _)| *position).or(exact);
+        deciding.is_some_and(|position| polarity(&self.entries[position]).1)
+    }
+
+    /// Whether an entry spells out `name`, rather than covering it with a pattern.
+    pub fn names(&self, name: &str) -> bool {
+        self.exact.contains_key(P::canonical(name).as_ref()) && self.admits(name)
+    }
+
+    pub(super) fn intersect(&self, other: &Self) -> Self {
+        let ours = self
+            .granted()
+            .filter(|entry| other.admits(entry) && self.admits(entry));
+        let theirs = other
+            .granted()
+            .filter(|entry| self.admits(entry) && other.admits(entry) && !self.names(entry));
+        let denials = self
+            .entries
+            .iter()
+            .chain(&other.entries)
+            .map(String::as_str);
+        let denials = denials.filter(|entry| !polarity(entry).1);
+        // A name that both sides admit stays admitted, even where it is an exception to a denial.
+        let (patterns, names): (Vec<_>, Vec<_>) =
+            ours.chain(theirs).partition(|entry| P::is_pattern(entry));
+        patterns.into_iter().chain(denials).chain(names).collect()
+    }
+}
+
+impl Paths {
+    /// Whether `directory`, or anything in it, is admitted: enough to walk it or write into it.
+    pub fn reaches(&self, directory: &str) -> bool {
+        let directory = path::normalize_path(directory);
+        self.admits(&directory)
+            || self
+                .granted()
+                .any(|bound| glob::reaches(&path::normalize_path(bound), &directory))
+    }
+}
+
+impl<P: Plane, S: Into<String>> FromIterator<S> for Bounds<P> {
+    fn from_iter<I: IntoIterator<Item = S>>(entries: I) -> Self {
+        let mut bounds = Self::default();
+        for entry in entries {
+            bounds.push(entry.into());
+        }
+        bounds
+    }
+}
+
+/// An entry without its `!`, and whether it allows.
+pub(super) fn polarity(entry: &str) -> (&str, bool) {
+    entry
+        .strip_prefix('!')
+        .map_or((entry, true), |denied| (denied, false))
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct PathPlane;
+
+impl Plane for PathPlane {
+    fn canonical(name: &str) -> Cow<'_, str> {
+        path::normalize_path(name)
+    }
+
+    fn is_pattern(bound: &str) -> bool {
+        bound.contains(glob::WILDCARDS)
+    }
+
+    fn matches(pattern: &str, name: &str) -> bool {
+        glob::matches_path(pattern, name)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct HostPlane;
+
+impl Plane for HostPlane {
+    fn canonical(name: &str) -> Cow<'_, str> {
+        net::canonical_host(name)
+    }
+
+    fn is_pattern(bound: &str) -> bool {
+        bound == "*"
+    }
+
+    fn matches(_: &str, _: &str) -> bool {
+        true
+    }
+}
+
+/// Programs match to the letter: `git` admits neither `./git` nor `/tmp/git`.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ProgramPlane;
+
+impl Plane for ProgramPlane {
+    fn canonical(name: &str) -> Cow<'_, str> {
+        name.into()
+    }
+
+    fn is_pattern(_: &str) -> bool {
+        false
+    }
+
+    fn matches(_: &str, _: &str) -> bool {
+        false
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ToolPlane;
+
+impl Plane for ToolPlane {
+    fn canonical(name: &str) -> Cow<'_, str> {
+        name.into()
+    }
+
+    fn is_pattern(bound: &str) -> bool {
+        bound.contains(glob::WILDCARDS)
+    }
+
+    fn matches(pattern: &str, name: &str) -> bool {
+        glob::matches_tool(pattern, name)
+    }
+}
