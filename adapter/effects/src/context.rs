@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use holdpoint_language::permits::Permits;
 use jiff::Timestamp;
 use serde_json::Value;
 
@@ -26,7 +27,7 @@ pub struct Setup {
 /// What holds for one call.
 #[derive(Clone, Default)]
 pub struct Context {
-    // pub permits: Arc<holdpoint_language::permits::Permits>,
+    pub permits: Arc<Permits>,
     pub progress: Sink,
     /// What the run may still spend on models.
     pub cost_cap_usd: Option<f64>,

@@ -6,6 +6,7 @@
 
 mod builtins;
 mod context;
+mod excerpt;
 mod exec;
 mod files;
 mod http;
@@ -13,8 +14,12 @@ mod jq;
 mod mcp;
 mod models;
 mod net;
+mod process;
 mod sandbox;
+mod schema;
 mod secrets;
+
+use std::sync::OnceLock;
 
 use holdpoint_protocol::Failure;
 use holdpoint_protocol::call::{CommandCall, ToolCall};
@@ -29,11 +34,15 @@ pub use secrets::{EnvFileError, SecretSource, read_env_file, resolve_secret};
 /// The calls of one run. Making one costs nothing: clients and servers start on first use.
 pub struct Effects {
     setup: Setup,
+    model_client: OnceLock<Result<reqwest::Client, String>>,
+    servers: mcp::Servers,
 }
 
 impl Effects {
-    pub fn new(setup: Setup) -> Self {
-        Self { setup }
+    pub fn new(mut setup: Setup) -> Self {
+        // Servers run unconfined, so a workflow that could add one could leave its sandbox.
+        setup.read_only.push(setup.root.join(mcp::CONFIG_FILE));
+        Self { setup, model_client: OnceLock::new(), servers: mcp::Servers::default() }
     }
 
     pub fn setup(&self) -> &Setup {
@@ -54,12 +63,16 @@ impl Effects {
 
     /// Calls a builtin or an MCP tool.
     pub async fn tool(&self, context: &Context, call: &ToolCall) -> Result<Value, Failure> {
-        mcp::call(self, context, call).await
+        self.servers.call(&self.setup, context, call).await
     }
 
     /// Asks the run's MCP servers to stop. Dropping `self` ends them too, less politely.
-    pub async fn shutdown(&self) {}
+    pub async fn shutdown(&self) {
+        self.servers.shutdown().await;
+    }
 }
 
 /// Takes over the process if it was started as a helper of another. `main` calls this first.
-pub fn run_helper_if_asked() {}
+pub fn run_helper_if_asked() {
+    process::supervise_if_asked();
+}
