@@ -1,0 +1,198 @@
+//! A request's record: its reservation, and then each thing that became of its run.
+
+use std::path::{Path, PathBuf};
+
+use holdpoint_protocol::approval::Nonce;
+use holdpoint_protocol::journal::Provenance;
+use holdpoint_protocol::request::Request;
+use holdpoint_protocol::{Digest, Status};
+use serde::{Deserialize, Serialize};
+
+use super::Requests;
+use crate::disk::{Log, Versioned};
+use crate::receipt::Receipt;
+use crate::{Error, Result};
+
+/// One line of a record. Journals go by their file names, so that a project can be moved.
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "entry", rename_all = "snake_case")]
+enum Entry {
+    Reserved {
+        request: Request,
+        fingerprint: Digest,
+        nonce: Nonce,
+        journal: PathBuf,
+    },
+    Resumed {
+        journal: PathBuf,
+    },
+    Sealed {
+        journal: PathBuf,
+        status: Status,
+        receipt: Digest,
+    },
+    /// The tombstone.
+    Removed {
+        journal: PathBuf,
+    },
+}
+
+/// What a record comes to.
+pub(super) struct Record {
+    pub(super) request: Request,
+    pub(super) nonce: Nonce,
+    /// The journal that answers for the request. `None` if none was ever written.
+    pub(super) current: Option<Attempt>,
+}
+
+/// One journal of a request's run.
+pub(super) struct Attempt {
+    pub(super) trace: PathBuf,
+    pub(super) receipt: Option<Digest>,
+    pub(super) is_removed: bool,
+    succeeded: bool,
+}
+
+impl Requests<'_> {
+    /// Creates the request's record. False if the run id is taken.
+    pub(super) fn reserve(self, request: &Request, nonce: Nonce, trace: &Path) -> Result<bool> {
+        let path = self.record_path(request.run);
+        let entry = Entry::Reserved {
+            request: request.clone(),
+            fingerprint: request.fingerprint(),
+            nonce,
+            journal: name_of(trace),
+        };
+        self.store.prepare()?;
+        let is_ours = self
+            .files
+            .publish(&path, &Versioned::encode(entry, &path)?)?;
+        self.files.sync_name(&path)?;
+        Ok(is_ours)
+    }
+
+    pub(super) fn unreserve(self, run: Digest) -> Result<()> {
+        let path = self.record_path(run);
+        self.files.remove(&path)?;
+        self.files.sync_name(&path)
+    }
+
+    pub(crate) fn record_trace(self, run: &Provenance, trace: &Path) -> Result<()> {
+        let journal = name_of(trace);
+        self.add_durably(run, &Entry::Resumed { journal })
+    }
+
+    pub(crate) fn record_removal(self, run: &Provenance, trace: &Path) -> Result<()> {
+        let journal = name_of(trace);
+        self.add_durably(run, &Entry::Removed { journal })
+    }
+
+    pub(crate) fn record_receipt(self, of: &Receipt<'_>, trace: &Path, hash: Digest) -> Result<()> {
+        let (Some(request), Some(nonce)) = (&of.request, of.run_nonce) else {
+            return Ok(());
+        };
+        let entry = Entry::Sealed {
+            journal: name_of(trace),
+            status: of.tally.status,
+            receipt: hash,
+        };
+        self.if_ours(request.run, nonce, |log| log.append(&entry).map(drop))
+    }
+
+    pub(super) fn record(self, run: Digest) -> Result<Option<Record>> {
+        let (files, path) = (self.files, &self.record_path(run));
+        let Some(entries) = Log { files, path }.read::<Entry>()? else {
+            return Ok(None);
+        };
+        let mut entries = entries.into_iter();
+        let Some(Entry::Reserved {
+            request,
+            nonce,
+            journal,
+            ..
+        }) = entries.next()
+        else {
+            return Err(Error::Damaged {
+                path: path.clone(),
+                cause: "it does not open with a reservation".to_owned(),
+            });
+        };
+        let attempts = self.attempts(&journal, entries);
+        let current = self.current(attempts)?;
+        Ok(Some(Record {
+            request,
+            nonce,
+            current,
+        }))
+    }
+
+    fn attempts(self, first: &Path, entries: impl Iterator<Item = Entry>) -> Vec<Attempt> {
+        let attempt = |journal: &Path| Attempt {
+            trace: self.store.traces().join(name_of(journal)),
+            receipt: None,
+            is_removed: false,
+            succeeded: false,
+        };
+        let mut attempts = vec![attempt(first)];
+        for entry in entries {
+            let (Entry::Reserved { journal, .. }
+            | Entry::Resumed { journal }
+            | Entry::Sealed { journal, .. }
+            | Entry::Removed { journal }) = &entry;
+            let known = attempts.iter_mut().rfind(|it| it.trace.ends_with(journal));
+            match (known, &entry) {
+                (None, Entry::Resumed { .. }) => attempts.push(attempt(journal)),
+                (Some(known), Entry::Removed { .. }) => known.is_removed = true,
+                (
+                    Some(known),
+                    Entry::Sealed {
+                        status, receipt, ..
+                    },
+                ) => {
+                    known.receipt = Some(*receipt);
+                    known.succeeded = *status == Status::Success;
+                }
+                _ => {}
+            }
+        }
+        attempts
+    }
+
+    /// A success is the request's result for good, whatever is forked from it later. Until there
+    /// is one, the newest journal speaks, leaving out any that a crash kept from being written.
+    fn current(self, mut attempts: Vec<Attempt>) -> Result<Option<Attempt>> {
+        if let Some(first) = attempts.iter().position(|attempt| attempt.succeeded) {
+            return Ok(Some(attempts.swap_remove(first)));
+        }
+        while let Some(last) = attempts.pop() {
+            if last.receipt.is_some() || last.is_removed || self.files.exists(&last.trace)? {
+                return Ok(Some(last));
+            }
+        }
+        Ok(None)
+    }
+
+    fn add_durably(self, run: &Provenance, entry: &Entry) -> Result<()> {
+        let Some(request) = run.request.as_ref().filter(|_| run.parent_trace.is_none()) else {
+            return Ok(());
+        };
+        self.if_ours(request.run, run.run_nonce, |log| log.append_durably(entry))
+    }
+
+    /// A journal that was copied from another project names a request that is not reserved here.
+    fn if_ours(self, run: Digest, nonce: Nonce, add: impl Fn(Log<'_>) -> Result<()>) -> Result<()> {
+        if self.record(run)?.is_none_or(|record| record.nonce != nonce) {
+            return Ok(());
+        }
+        let (files, path) = (self.files, &self.record_path(run));
+        add(Log { files, path })
+    }
+
+    fn record_path(self, run: Digest) -> PathBuf {
+        self.store.request_records().join(format!("{run}.jsonl"))
+    }
+}
+
+fn name_of(journal: &Path) -> PathBuf {
+    journal.file_name().unwrap_or_default().into()
+}
