@@ -35,6 +35,16 @@ pub struct Context {
     pub now: Option<Timestamp>,
     /// This call's seed, when the run's entropy is declared. Absent, chance is the system's.
     pub seed: Option<u64>,
+    /// When the run first started, which is jq's `now`.
+    pub started: Option<Timestamp>,
+    /// Whether the task lifts the data-as-code law, so that a redirect may lead to a script.
+    pub lifts_data_as_code: bool,
+}
+
+impl Context {
+    pub(crate) fn start(&self) -> Timestamp {
+        self.started.or(self.now).unwrap_or_else(Timestamp::now)
+    }
 }
 
 /// What a call reports before it settles. Secrets are not yet masked.

@@ -26,8 +26,10 @@ use holdpoint_protocol::call::{CommandCall, ToolCall};
 use holdpoint_protocol::model::{ModelCall, ModelReply};
 use serde_json::Value;
 
+pub use builtins::FileChange;
 pub use context::{Context, Environment, Progress, Setup, Sink};
 pub use models::{ProviderKey, check_cost_cap, provider_keys};
+pub use net::Resolver;
 pub use sandbox::sandbox_backend;
 pub use secrets::{EnvFileError, SecretSource, read_env_file, resolve_secret};
 
@@ -36,13 +38,27 @@ pub struct Effects {
     setup: Setup,
     model_client: OnceLock<Result<reqwest::Client, String>>,
     servers: mcp::Servers,
+    jq: jq::Jq,
+    http: net::Http,
 }
 
 impl Effects {
     pub fn new(mut setup: Setup) -> Self {
         // Servers run unconfined, so a workflow that could add one could leave its sandbox.
         setup.read_only.push(setup.root.join(mcp::CONFIG_FILE));
-        Self { setup, model_client: OnceLock::new(), servers: mcp::Servers::default() }
+        Self {
+            setup,
+            model_client: OnceLock::new(),
+            servers: mcp::Servers::default(),
+            jq: jq::Jq::default(),
+            http: net::Http::new(Resolver::default()),
+        }
+    }
+
+    /// Looks up the hosts of `nika:fetch` and `nika:notify` with `resolver`.
+    pub fn with_resolver(mut self, resolver: Resolver) -> Self {
+        self.http = net::Http::new(resolver);
+        self
     }
 
     pub fn setup(&self) -> &Setup {
@@ -63,7 +79,36 @@ impl Effects {
 
     /// Calls a builtin or an MCP tool.
     pub async fn tool(&self, context: &Context, call: &ToolCall) -> Result<Value, Failure> {
-        self.servers.call(&self.setup, context, call).await
+        if call.tool.starts_with("nika:") {
+            builtins::call(self, context, call).await
+        } else {
+            self.servers.call(&self.setup, context, call).await
+        }
+    }
+
+    /// What `call` would do to a file, without doing it; nothing for any tool but `nika:write`,
+    /// `nika:edit` and `nika:remove_file`. This reads the disk on the calling thread.
+    pub fn preview(
+        &self,
+        context: &Context,
+        call: &ToolCall,
+    ) -> Result<Option<FileChange>, Failure> {
+        builtins::preview(
+            call,
+            &files::Files::new(&self.setup, context.permits.clone()),
+        )
+    }
+
+    /// The value of the `extract:` binding `name`: what its jq `program` makes of a task's `output`.
+    pub async fn extract(
+        &self,
+        context: &Context,
+        name: &str,
+        program: &str,
+        output: &Value,
+    ) -> Result<Value, Failure> {
+        let value = self.jq.run(program, output, context.start()).await;
+        value.map_err(|error| error.in_binding(name))
     }
 
     /// Asks the run's MCP servers to stop. Dropping `self` ends them too, less politely.
@@ -75,4 +120,5 @@ impl Effects {
 /// Takes over the process if it was started as a helper of another. `main` calls this first.
 pub fn run_helper_if_asked() {
     process::supervise_if_asked();
+    jq::serve_if_asked();
 }

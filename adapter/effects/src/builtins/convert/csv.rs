@@ -1,0 +1,264 @@
+//! CSV as spreadsheets save and open it.
+
+use std::borrow::Cow;
+use std::collections::{BTreeSet, HashSet};
+use std::io::Read;
+
+use csv::{ReaderBuilder, StringRecord, WriterBuilder};
+use serde_json::Value;
+
+use super::MAX_VALUES;
+use crate::builtins::{excerpt, plain_text};
+
+/// A row of our own after the last. The parser lets an unclosed quote run to the end of its input,
+/// and then this row is missing.
+const END: &str = "end";
+
+/// The rows of `text`: objects under a header, otherwise arrays. Every cell is text.
+pub(super) fn read(text: &str, has_header: bool) -> Result<Value, String> {
+    let rows = rows(text)?;
+    let Some(first) = rows.first() else {
+        return Ok(Value::Array(Vec::new()));
+    };
+    // Spreadsheets save empty columns beside a table, and not always on every row.
+    let width = rows.iter().map(Row::filled_width).max().unwrap_or(0);
+    if let Some(short) = rows.iter().find(|row| row.cells.len() < width) {
+        let full = rows.iter().find(|row| row.filled_width() == width);
+        return Err(format!(
+            "line {} has {} cell(s) but line {} has {width}; quote a cell that holds the \
+             separator, and remove titles and notes around the table",
+            short.line,
+            short.cells.len(),
+            full.unwrap_or(first).line,
+        ));
+    }
+    if !has_header {
+        let width = rows.iter().map(|row| row.cells.len()).min().unwrap_or(0);
+        let array = |row: &Row| row.cells.iter().take(width).collect::<Value>();
+        return Ok(rows.iter().map(array).collect());
+    }
+    let columns = columns(first, &rows[1..], width)?;
+    let object = |row: &Row| -> Value {
+        let entry = |&(index, name): &(usize, &str)| (name.to_owned(), &row.cells[index]);
+        columns.iter().map(entry).collect()
+    };
+    Ok(rows[1..].iter().map(object).collect())
+}
+
+struct Row {
+    line: usize,
+    cells: StringRecord,
+}
+
+impl Row {
+    /// The number of cells up to the last that holds anything.
+    fn filled_width(&self) -> usize {
+        let empty = self.cells.iter().rev().take_while(|cell| is_blank(cell));
+        self.cells.len() - empty.count()
+    }
+}
+
+fn is_blank(cell: &str) -> bool {
+    cell.trim().is_empty()
+}
+
+/// The rows that hold anything.
+fn rows(text: &str) -> Result<Vec<Row>, String> {
+    let (separator, table) = separator(text);
+    let reader = ReaderBuilder::new()
+        .delimiter(separator)
+        .has_headers(false)
+        .flexible(true)
+        .from_reader(table.as_bytes().chain(&b"\n"[..]).chain(END.as_bytes()));
+    let mut rows = Vec::new();
+    let mut cell_count = 0;
+    let mut lines = Lines::new(text, text.len() - table.len());
+    for cells in reader.into_records() {
+        let cells = cells.map_err(|error| error.to_string())?;
+        cell_count += cells.len();
+        if cell_count > MAX_VALUES {
+            return Err(format!("it has more than {MAX_VALUES} cells"));
+        }
+        let line = lines.of(&cells);
+        if !cells.iter().all(is_blank) {
+            rows.push(Row { line, cells });
+        }
+    }
+    match rows.pop() {
+        Some(last) if last.cells != [END][..] => {
+            Err(format!("a quote on line {} is never closed", last.line))
+        }
+        _ => Ok(rows),
+    }
+}
+
+/// Numbers lines as an editor does. The parser's own count lags after CRLF and after empty lines.
+struct Lines<'a> {
+    text: &'a [u8],
+    table_start: usize,
+    counted_to: usize,
+    line: usize,
+}
+
+impl<'a> Lines<'a> {
+    fn new(text: &'a str, table_start: usize) -> Self {
+        Self {
+            text: text.as_bytes(),
+            table_start,
+            counted_to: 0,
+            line: 1,
+        }
+    }
+
+    fn of(&mut self, record: &StringRecord) -> usize {
+        let offset = record.position().and_then(|at| at.byte().try_into().ok());
+        let start = self.table_start + offset.unwrap_or(0);
+        while let Some(&byte) = self.text.get(self.counted_to)
+            && (self.counted_to < start || matches!(byte, b'\r' | b'\n'))
+        {
+            self.line += usize::from(byte == b'\n');
+            self.counted_to += 1;
+        }
+        self.line
+    }
+}
+
+/// The separator, and the table without Excel's `sep=` line.
+///
+/// A semicolon or a tab separates when it outnumbers the commas of the first line, outside quotes.
+fn separator(text: &str) -> (u8, &str) {
+    if let Some([separator, b'\r' | b'\n', ..]) = text.strip_prefix("sep=").map(str::as_bytes) {
+        return (*separator, &text["sep=;".len()..]);
+    }
+    let mut counts = [(b'\t', 0), (b';', 0), (b',', 0)];
+    let mut quoted = false;
+    for byte in text.trim_start().bytes() {
+        match byte {
+            b'"' => quoted = !quoted,
+            _ if quoted => {}
+            b'\r' | b'\n' => break,
+            _ => (counts.iter_mut()).for_each(|(mark, count)| *count += usize::from(*mark == byte)),
+        }
+    }
+    // Of equals the last wins, and that is the comma.
+    let most = counts.into_iter().max_by_key(|&(_, count)| count);
+    (most.map_or(b',', |(separator, _)| separator), text)
+}
+
+/// The position and name of each column that has a name or holds anything.
+fn columns<'a>(
+    header: &'a Row,
+    rows: &[Row],
+    width: usize,
+) -> Result<Vec<(usize, &'a str)>, String> {
+    let mut names = HashSet::new();
+    let mut columns = Vec::new();
+    let line = header.line;
+    for (index, name) in header.cells.iter().take(width).map(str::trim).enumerate() {
+        if name.is_empty() && rows.iter().all(|row| is_blank(&row.cells[index])) {
+            continue;
+        }
+        // Data frames leave their first column, the index, unnamed.
+        if name.is_empty() && index > 0 {
+            return Err(format!(
+                "column {} has no name on line {line}; name it, remove a title above the header, \
+                 or set `has_header: false`",
+                index + 1
+            ));
+        }
+        if !names.insert(name) {
+            let name = excerpt(name);
+            return Err(format!("two columns on line {line} are named `{name}`"));
+        }
+        columns.push((index, name));
+    }
+    Ok(columns)
+}
+
+pub(super) struct Layout<'a> {
+    pub has_header: bool,
+    /// The columns that come first. Any others follow in the order of their names.
+    pub columns: Vec<&'a str>,
+    /// Whether text that a spreadsheet would run is marked as text.
+    pub formula_guard: bool,
+}
+
+/// Writes an array of objects or of arrays. A lone object is one row.
+pub(super) fn write(data: &Value, layout: &Layout) -> Result<String, String> {
+    let rows = match data {
+        Value::Array(rows) => rows.as_slice(),
+        _ => std::slice::from_ref(data),
+    };
+    let positional = rows.first().is_some_and(Value::is_array);
+    let fits = |row: &Value| {
+        if positional {
+            row.is_array()
+        } else {
+            row.is_object()
+        }
+    };
+    if let Some(index) = rows.iter().position(|row| !fits(row)) {
+        return Err(format!(
+            "rows are all objects or all arrays, but row {} is {}",
+            index + 1,
+            excerpt(&rows[index].to_string())
+        ));
+    }
+    let header = header(rows, &layout.columns);
+    if rows.len().saturating_mul(header.len()) > MAX_VALUES {
+        return Err(format!("it would have more than {MAX_VALUES} cells"));
+    }
+    let mut writer = WriterBuilder::new().flexible(true).from_writer(Vec::new());
+    let mut write_row = |cells: &mut dyn Iterator<Item = Cow<str>>| {
+        let cells = cells.map(|cell| match layout.formula_guard && is_formula(&cell) {
+            true => format!("'{cell}"),
+            false => cell.into_owned(),
+        });
+        writer
+            .write_record(cells)
+            .map_err(|error| error.to_string())
+    };
+    if layout.has_header && !header.is_empty() {
+        write_row(&mut header.iter().copied().map(Cow::Borrowed))?;
+    }
+    for row in rows {
+        match row {
+            Value::Array(cells) => write_row(&mut cells.iter().map(cell))?,
+            _ => write_row(&mut header.iter().map(|name| cell(&row[name])))?,
+        }
+    }
+    let bytes = writer.into_inner().map_err(|error| error.to_string())?;
+    String::from_utf8(bytes).map_err(|error| error.to_string())
+}
+
+fn header<'a>(rows: &'a [Value], first: &[&'a str]) -> Vec<&'a str> {
+    let objects = rows.iter().filter_map(Value::as_object);
+    let keys: BTreeSet<_> = objects.flat_map(|row| row.keys()).collect();
+    let names = first
+        .iter()
+        .copied()
+        .chain(keys.into_iter().map(String::as_str));
+    let mut seen = HashSet::new();
+    names.filter(|name| seen.insert(*name)).collect()
+}
+
+fn cell(value: &Value) -> Cow<'_, str> {
+    match value {
+        Value::Null => Cow::Borrowed(""),
+        other => plain_text(other),
+    }
+}
+
+fn is_formula(cell: &str) -> bool {
+    let text = cell.trim_start();
+    match text.strip_prefix(['+', '-']) {
+        Some(unsigned) => !is_number(unsigned.trim_end()),
+        None => text.starts_with(['=', '@']) || cell.starts_with(['\t', '\r']),
+    }
+}
+
+/// Whether `text` is a number, with commas for its decimals or its thousands or with none.
+fn is_number(text: &str) -> bool {
+    text.starts_with(|first: char| first.is_ascii_digit() || first == '.')
+        && text.replace(',', "").parse::<f64>().is_ok()
+}

@@ -1,0 +1,129 @@
+//! `nika:convert`: data between JSON, YAML, TOML and CSV.
+
+mod csv;
+
+use holdpoint_protocol::Failure;
+use serde_json::{Number, Value};
+use serde_saphyr::{Budget, Options};
+
+use super::{Args, MAX_DEPTH, excerpt, failed};
+
+const BAD_DATA: &str = "NIKA-BUILTIN-CONVERT-002";
+
+/// The most values in a document once its aliases are expanded, and the most cells in a table.
+const MAX_VALUES: usize = 5_000_000;
+
+pub(super) fn convert(args: Args) -> Result<Value, Failure> {
+    let (from, to) = (args.required("from"), args.required("to"));
+    let has_header = args.flag("has_header").unwrap_or(true);
+    let data = match (args.get("input"), from) {
+        (Value::String(text), "json") => parse_json(text),
+        (Value::String(text), "yaml") => parse_yaml(text),
+        (Value::String(text), "toml") => parse_toml(text),
+        (Value::String(text), _) => csv::read(without_bom(text), has_header),
+        (_, "csv") => Err("it is not text".into()),
+        (structured, _) => Ok(structured.clone()),
+    };
+    let data = data.map_err(|why| failed(BAD_DATA, format!("the input is not {from}: {why}")))?;
+    let text = match to {
+        "json" => return Ok(data),
+        "yaml" => serde_saphyr::to_string(&data).map_err(|error| error.to_string()),
+        "toml" => write_toml(&data),
+        _ => {
+            let layout = csv::Layout {
+                has_header,
+                columns: args.texts("columns").collect(),
+                formula_guard: args.flag("formula_guard").unwrap_or(true),
+            };
+            csv::write(&data, &layout)
+        }
+    };
+    text.map(Value::String)
+        .map_err(|why| failed(BAD_DATA, format!("the data has no form in {to}: {why}")))
+}
+
+fn without_bom(text: &str) -> &str {
+    text.strip_prefix('\u{feff}').unwrap_or(text)
+}
+
+pub(super) fn parse_json(text: &str) -> Result<Value, String> {
+    let value = serde_json::from_str(without_bom(text)).map_err(|error| error.to_string())?;
+    if nests_deeper_than(&value, MAX_DEPTH) {
+        return Err(format!("it is nested more than {MAX_DEPTH} deep"));
+    }
+    Ok(value)
+}
+
+fn nests_deeper_than(value: &Value, depth: usize) -> bool {
+    let too_deep = |child| depth == 0 || nests_deeper_than(child, depth - 1);
+    match value {
+        Value::Array(items) => items.iter().any(too_deep),
+        Value::Object(entries) => entries.values().any(too_deep),
+        _ => false,
+    }
+}
+
+/// Reads YAML 1.2, in which `no` is text. So is `01234`, lest a postcode lose its zero.
+pub(super) fn parse_yaml(text: &str) -> Result<Value, String> {
+    let mut budget = Budget::default();
+    budget.max_nodes = MAX_VALUES;
+    budget.max_events = 2 * MAX_VALUES;
+    budget.enforce_alias_anchor_ratio = false;
+    let mut options = Options::default();
+    options.budget = Some(budget);
+    options.strict_booleans = true;
+    options.leading_zero_numbers_as_strings = true;
+    options.allow_numeric_underscores = false;
+    options.with_snippet = false;
+    serde_saphyr::from_str_with_options(without_bom(text), options)
+        .map_err(|error| excerpt(&error.to_string()))
+}
+
+fn parse_toml(text: &str) -> Result<Value, String> {
+    let text = without_bom(text);
+    let table = toml::from_str(text).map_err(|error: toml::de::Error| {
+        let before = error.span().and_then(|span| text.get(..span.start));
+        let line = before.unwrap_or_default().matches('\n').count() + 1;
+        format!("{} at line {line}", error.message())
+    })?;
+    from_toml(toml::Value::Table(table))
+}
+
+fn from_toml(value: toml::Value) -> Result<Value, String> {
+    Ok(match value {
+        toml::Value::String(text) => text.into(),
+        toml::Value::Integer(integer) => integer.into(),
+        toml::Value::Float(float) => Number::from_f64(float)
+            .ok_or_else(|| format!("{float} is not a JSON number"))?
+            .into(),
+        toml::Value::Boolean(truth) => truth.into(),
+        toml::Value::Datetime(moment) => moment.to_string().into(),
+        toml::Value::Array(items) => items.into_iter().map(from_toml).collect::<Result<_, _>>()?,
+        toml::Value::Table(entries) => entries
+            .into_iter()
+            .map(|(key, value)| Ok((key, from_toml(value)?)))
+            .collect::<Result<_, String>>()?,
+    })
+}
+
+fn write_toml(data: &Value) -> Result<String, String> {
+    if !data.is_object() {
+        return Err("a TOML document is an object; put the data under a key".into());
+    }
+    if let Some(path) = first_null(data) {
+        return Err(format!("`{path}` is null, which TOML lacks"));
+    }
+    toml::to_string(data).map_err(|error| error.to_string())
+}
+
+fn first_null(value: &Value) -> Option<String> {
+    match value {
+        Value::Null => Some(String::new()),
+        Value::Array(items) => (items.iter().enumerate())
+            .find_map(|(index, item)| Some(format!("[{index}]{}", first_null(item)?))),
+        Value::Object(entries) => entries
+            .iter()
+            .find_map(|(key, value)| Some(format!(".{key}{}", first_null(value)?))),
+        _ => None,
+    }
+}

@@ -1,0 +1,84 @@
+//! The builtins on JSON values: `json_diff`, `json_merge_patch`, `validate` and `uuid`.
+
+use holdpoint_protocol::Failure;
+use jsonschema::ValidationError;
+use serde_json::{Value, json};
+use uuid::{Builder, Uuid};
+
+use super::convert::{parse_json, parse_yaml};
+use super::{Args, excerpt, invalid};
+use crate::Context;
+
+const MAX_REPORTED_ERRORS: usize = 1000;
+
+pub(super) fn json_diff(args: Args) -> Result<Value, Failure> {
+    serde_json::to_value(json_patch::diff(args.get("before"), args.get("after")))
+        .map_err(|error| invalid("NIKA-BUILTIN-JSON_DIFF-001", error.to_string()))
+}
+
+pub(super) fn json_merge_patch(args: Args) -> Value {
+    let mut merged = args.get("target").clone();
+    json_patch::merge(&mut merged, args.get("patch"));
+    merged
+}
+
+/// Reports how `data` departs from `schema`. Invalid data is a result, not a failure.
+pub(super) fn validate(args: Args) -> Result<Value, Failure> {
+    let bad_schema = |why: String| {
+        let message = format!("`schema` is not a JSON Schema: {}", excerpt(&why));
+        invalid("NIKA-BUILTIN-VALIDATE-001", message)
+    };
+    let validator = match args.get("schema") {
+        Value::String(text) => {
+            let schema = parse_json(text).or_else(|_| parse_yaml(text));
+            jsonschema::validator_for(&schema.map_err(bad_schema)?)
+        }
+        schema => jsonschema::validator_for(schema),
+    };
+    let validator = validator.map_err(|error| bad_schema(error.to_string()))?;
+    let data = match (args.get("data"), args.text("format")) {
+        (Value::String(text), Some("yaml")) => &parse_yaml(text).map_err(|why| {
+            invalid(
+                "NIKA-BUILTIN-VALIDATE-002",
+                format!("`data` is not YAML: {why}"),
+            )
+        })?,
+        (data, _) => data,
+    };
+    let errors = validator.iter_errors(data).take(MAX_REPORTED_ERRORS);
+    let errors: Vec<_> = errors.map(|error| describe(&error)).collect();
+    Ok(json!({"valid": errors.is_empty(), "errors": errors}))
+}
+
+fn describe(error: &ValidationError) -> Value {
+    // The library's message starts with the whole value, which would crowd out the reason.
+    let message = match crate::jq::weighs_at_most(error.instance(), 80) {
+        true => error.to_string(),
+        false => error.masked_with("the value").to_string(),
+    };
+    json!({
+        "path": error.instance_path().as_str(),
+        "message": excerpt(&message),
+        "schema_path": error.schema_path().as_str(),
+    })
+}
+
+pub(super) fn uuid(args: Args, context: &Context) -> Value {
+    let chance: [u8; 16] = match context.seed {
+        Some(seed) => {
+            let bytes = *blake3::hash(&seed.to_le_bytes()).as_bytes();
+            std::array::from_fn(|index| bytes[index])
+        }
+        None => Uuid::new_v4().into_bytes(),
+    };
+    let uuid = match (args.text("version"), context.now) {
+        (Some("v4"), _) => Builder::from_random_bytes(chance).into_uuid(),
+        (_, Some(now)) => {
+            let millis = now.as_millisecond().try_into().unwrap_or(0);
+            let chance = std::array::from_fn(|index| chance[index]);
+            Builder::from_unix_timestamp_millis(millis, &chance).into_uuid()
+        }
+        (_, None) => Uuid::now_v7(),
+    };
+    uuid.to_string().into()
+}

@@ -1,0 +1,107 @@
+//! The jq dialect, in `nika:jq` and in bindings.
+
+use serde_json::json;
+
+use crate::Run;
+
+#[test]
+fn programs_give_what_jq_gives() {
+    let mut run = Run::new();
+    run.context.started = Some("2026-01-01T00:00:00Z".parse().unwrap());
+    for (expression, input, expected) in [
+        ("map(.n) | add", json!([{"n": 1}, {"n": 2}]), json!(3)),
+        (
+            ".[0] * .[1]",
+            json!([{"a": {"b": 1}}, {"a": {"c": 2}}]),
+            json!({"a": {"b": 1, "c": 2}}),
+        ),
+        (
+            "[leaf_paths]",
+            json!({"a": [1], "b": 2}),
+            json!([["a", 0], ["b"]]),
+        ),
+        (
+            r#"setpath(["a", 1, "b"]; 7)"#,
+            json!({}),
+            json!({"a": [null, {"b": 7}]}),
+        ),
+        ("setpath([-1]; 7)", json!([1, 2]), json!([1, 7])),
+        (
+            "from_entries",
+            json!([{"name": "a", "value": false}, {"key": 1}]),
+            json!({"a": false, "1": null}),
+        ),
+        (
+            "with_entries(.value += 1)",
+            json!({"a": 1}),
+            json!({"a": 2}),
+        ),
+        (
+            r#"map(join("-"))"#,
+            json!([["a", null, 1], []]),
+            json!(["a--1", ""]),
+        ),
+        (
+            "@csv",
+            json!(["a\"b", "", 1, null]),
+            json!(r#""a""b","",1,"#),
+        ),
+        ("@tsv", json!(["a\tb", true]), json!("a\\tb\ttrue")),
+        (
+            "@base64 | ., @base64d | select(. == \"é\")",
+            json!("é"),
+            json!("é"),
+        ),
+        ("map(select(IN(1, 3)))", json!([1, 2, 3]), json!([1, 3])),
+        ("INDEX(.id)", json!([{"id": 4}]), json!({"4": {"id": 4}})),
+        (r#"gsub("[^a-z]+"; "-")"#, json!("a & b"), json!("a-b")),
+        (
+            ". + 1",
+            json!(9_007_199_254_740_992_u64),
+            json!(9_007_199_254_740_993_u64),
+        ),
+        ("map(tonumber)", json!(["1.50", "-2"]), json!([1.5, -2])),
+        ("now | todate", json!(null), json!("2026-01-01T00:00:00Z")),
+    ] {
+        run.gives(
+            "jq",
+            json!({"expression": expression, "input": input}),
+            expected,
+        );
+    }
+}
+
+#[test]
+fn a_program_gives_one_json_value_or_says_why_not() {
+    for (expression, cause) in [
+        ("empty", "no value"),
+        ("repeat(1)", "several values"),
+        ("1, error(\"late\")", "late"),
+        ("\"a\" + 1", "cannot calculate"),
+        ("1 / 0", "not a JSON number"),
+        ("{(1): 2}", "key must be text"),
+        ("env", "reads the environment"),
+        ("reduce range(200) as $i (0; [.])", "nested more than 100"),
+        (
+            "reduce range(40) as $i (\"x\" * 100000; [., .])",
+            "over 64 MiB",
+        ),
+    ] {
+        Run::new().fails("jq", json!({"expression": expression}), "JQ-001", cause);
+    }
+}
+
+#[test]
+fn a_binding_has_codes_of_its_own() {
+    let run = Run::new();
+    let output = json!({"ids": [1, 2]});
+    let extract = |program| {
+        let value = run
+            .runtime
+            .block_on(run.effects.extract(&run.context, "id", program, &output));
+        value.map_err(|failure| failure.code)
+    };
+    assert_eq!(extract(".ids[0]"), Ok(json!(1)));
+    assert_eq!(extract(".ids[]"), Err("NIKA-VAR-002".into()));
+    assert_eq!(extract(".ids.first"), Err("NIKA-VAR-004".into()));
+}
