@@ -2,7 +2,7 @@
 
 use holdpoint_protocol::Category;
 
-use crate::Span;
+use crate::{Span, catalogue};
 
 /// One finding about a workflow: an error, or a lint whose `code` is its rule.
 #[derive(Clone, Debug, PartialEq)]
@@ -51,7 +51,7 @@ impl Diagnostic {
         Self {
             code,
             also: None,
-            category: Category::ValidationError,
+            category: catalogue::category(code),
             span,
             message: message.into(),
             help: None,

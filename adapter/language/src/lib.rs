@@ -7,19 +7,22 @@
 pub mod catalogue;
 mod check;
 mod diagnostic;
+pub mod edit;
 pub mod expr;
 mod files;
 pub mod jq;
 pub mod laws;
 pub mod lints;
 pub mod model;
+mod parse;
 pub mod permits;
 pub mod projection;
 mod span;
+pub mod suggest;
 pub mod types;
 pub mod yaml;
 
-pub use check::{Checked, check, parse};
+pub use check::{Checked, Fixed, MAX_CALL_DEPTH, check, fix, parse};
 pub use diagnostic::{Diagnostic, Edit, Fix, Related};
 pub use files::{Disk, Files, MemoryFiles, Source};
 pub use model::{Task, TaskId, Workflow};

@@ -1,9 +1,21 @@
 //! The whole static check of a workflow and of the files that it names.
 
+mod attachments;
+mod compose;
+mod fix;
+mod graph;
+mod hoist;
+mod references;
+mod returns;
+mod session;
+
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::{Diagnostic, Files, Source, Workflow};
+pub use self::compose::MAX_CALL_DEPTH;
+pub use self::fix::{Fixed, fix};
+use self::session::Session;
+use crate::{Diagnostic, Files, Source, Span, Workflow};
 
 /// A workflow and everything that was found in it.
 #[derive(Clone, Debug)]
@@ -24,11 +36,85 @@ impl Checked {
 }
 
 /// Checks `text`, the workflow at `path`, and reads from `files` whatever it names.
-pub fn check(_path: &Path, _text: &str, _files: &dyn Files) -> Checked {
-    todo!()
+pub fn check(path: &Path, text: &str, files: &dyn Files) -> Checked {
+    let mut session = Session::new(path, files);
+    let (workflow, errors) = session.check(path, text);
+    let mut lints = Vec::new();
+    drop_echoes(&workflow, &mut lints);
+    let own = Source {
+        path: path.to_owned(),
+        text: workflow.document.shared_text(),
+    };
+    Checked {
+        workflow: Arc::new(workflow),
+        errors,
+        lints,
+        sources: [own].into_iter().chain(session.into_sources()).collect(),
+    }
 }
 
 /// Builds the model and its graph, reading no file and applying no law.
-pub fn parse(_text: &str) -> (Workflow, Vec<Diagnostic>) {
-    todo!()
+pub fn parse(text: &str) -> (Workflow, Vec<Diagnostic>) {
+    let (mut workflow, mut findings) = crate::parse::read(text);
+    resolve(&mut workflow, &mut findings);
+    tidy(&workflow, &mut findings);
+    (workflow, findings)
+}
+
+fn resolve(workflow: &mut Workflow, findings: &mut Vec<Diagnostic>) {
+    graph::link(workflow, findings);
+    references::check(workflow, findings);
+    returns::check(workflow, findings);
+}
+
+fn tidy(workflow: &Workflow, findings: &mut Vec<Diagnostic>) {
+    drop_echoes(workflow, findings);
+    findings.sort_by_key(|finding| finding.span.start);
+    findings.dedup_by(|a, b| (a.code, a.span, &a.message) == (b.code, b.span, &b.message));
+    for finding in findings.iter_mut().filter(|finding| finding.task.is_none()) {
+        finding.task = workflow
+            .task_at(finding.span.start)
+            .map(|task| task.name.value.clone());
+    }
+}
+
+/// Drops the findings that may only be about what a line that did not parse took with it: those in
+/// the same task or top-level block, and those about a name that the line holds.
+fn drop_echoes(workflow: &Workflow, findings: &mut Vec<Diagnostic>) {
+    let (text, damage) = (workflow.text(), workflow.document.damage());
+    if damage.is_empty() {
+        return;
+    }
+    let blocks = workflow
+        .document
+        .root()
+        .into_iter()
+        .flat_map(crate::yaml::Node::entries);
+    let blocks = blocks.filter(|block| block.key.text() != "tasks" || workflow.tasks.is_empty());
+    let mut starts: Vec<usize> = blocks.map(|block| block.key.span().start).collect();
+    starts.extend(workflow.tasks.iter().map(|task| task.span.start));
+    starts.sort_unstable();
+    let region = |span: Span| starts.partition_point(|&start| start <= span.start);
+    let mut damaged: Vec<usize> = damage.iter().map(|&span| region(span)).collect();
+    damaged.sort_unstable();
+    let words = damage
+        .iter()
+        .flat_map(|span| text[span.range()].split(|c: char| !c.is_alphanumeric() && c != '_'));
+    let lost: rustc_hash::FxHashSet<&str> = words.filter(|word| !word.is_empty()).collect();
+    let permits_are_damaged = workflow
+        .document
+        .root()
+        .and_then(|root| root.entry("permits"))
+        .is_some_and(|permits| damaged.contains(&region(permits.span())));
+    findings.retain(|finding| match finding.code {
+        "NIKA-PARSE-001" => true,
+        code if code.starts_with("NIKA-YAML") => true,
+        "NIKA-SEC-004" | "NIKA-AUTH-006" if permits_are_damaged => false,
+        "NIKA-VAR-001" | "NIKA-DAG-002" | "NIKA-DAG-008"
+            if lost.contains(&text[finding.span.range()]) =>
+        {
+            false
+        }
+        _ => damaged.binary_search(&region(finding.span)).is_err(),
+    });
 }

@@ -1,5 +1,7 @@
 //! The syntax tree of an expression.
 
+use std::fmt;
+
 use serde_json::Value;
 
 use crate::{Name, Span};
@@ -164,6 +166,13 @@ impl Reference {
         self.steps.get(1)?.key()
     }
 
+    /// The root and its first `steps` steps, as they could be written.
+    pub fn prefix(&self, steps: usize) -> String {
+        let mut text = self.root.as_str().to_owned();
+        text.extend(self.steps.iter().take(steps).map(ToString::to_string));
+        text
+    }
+
     /// [`Self::name`], if the reference starts at `root`.
     pub fn name_under(&self, root: &Root) -> Option<&Name> {
         self.name().filter(|_| self.root == *root)
@@ -175,6 +184,26 @@ impl Step {
         match &self.kind {
             StepKind::Key(name) => Some(name),
             StepKind::Index(_) => None,
+        }
+    }
+}
+
+impl fmt::Display for Reference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.prefix(self.steps.len()))
+    }
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.kind {
+            StepKind::Key(name) if super::is_identifier(name) => write!(f, ".{name}"),
+            StepKind::Key(name) => write!(f, "['{name}']"),
+            StepKind::Index(index) => match &index.kind {
+                ExprKind::Literal(value) => write!(f, "[{value}]"),
+                ExprKind::Reference(reference) => write!(f, "[{reference}]"),
+                _ => f.write_str("[…]"),
+            },
         }
     }
 }
@@ -192,6 +221,11 @@ impl Root {
         Self::Item,
         Self::Index,
     ];
+
+    /// Whether a name must follow it.
+    pub fn is_namespace(&self) -> bool {
+        !matches!(self, Self::Item | Self::Index | Self::Unknown(_))
+    }
 
     pub fn from_name(name: &str) -> Self {
         let known = Self::KNOWN.into_iter().find(|root| root.as_str() == name);

@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use holdpoint_protocol::Failure;
+use holdpoint_protocol::{Category, Failure};
 use serde_json::Value;
 
-use super::{Expr, Reference, Scope, to_text};
+use super::{Expr, Reference, Scope, is_bytes, to_text};
 use crate::{Name, Span};
 
 /// A string in which each `${{ }}` is replaced when it is rendered.
@@ -49,16 +49,22 @@ impl Template {
         self.islands.is_empty().then_some(&self.text)
     }
 
-    /// The expression, if the string is exactly one, give or take white space around it.
+    /// The expression, if the string is exactly one.
     pub fn as_expr(&self) -> Option<&Expr> {
-        let [island] = self.islands.as_slice() else {
-            return None;
-        };
-        let (before, after) = (
-            &self.text[..island.range.start],
-            &self.text[island.range.end..],
-        );
-        (before.trim().is_empty() && after.trim().is_empty()).then_some(&island.expr)
+        match self.islands.as_slice() {
+            [island] if island.range.len() == self.text.len() => Some(&island.expr),
+            _ => None,
+        }
+    }
+
+    /// Drops the white space around a lone expression, such as a block scalar's last line break.
+    pub(crate) fn trim_around_expr(&mut self) {
+        if let [island] = self.islands.as_mut_slice()
+            && self.text.trim().len() == island.range.len()
+        {
+            self.text = self.text.trim().to_owned();
+            island.range = 0..self.text.len();
+        }
     }
 
     pub fn islands(&self) -> &[Island] {
@@ -92,7 +98,17 @@ impl Template {
         for part in self.parts() {
             match part {
                 Part::Text(text) => rendered.push_str(text),
-                Part::Expr(expr) => rendered.push_str(&to_text(&*expr.eval(scope)?)),
+                Part::Expr(expr) => match &*expr.eval(scope)? {
+                    value if is_bytes(value) => {
+                        let message = "bytes cannot be put into a string: write them to a file, and pass its path";
+                        return Err(Failure::new(
+                            "NIKA-VAR-007",
+                            Category::VariableError,
+                            message,
+                        ));
+                    }
+                    value => rendered.push_str(&to_text(value)),
+                },
             }
         }
         Ok(rendered)

@@ -58,7 +58,9 @@ impl EdgeKind {
     /// The edge made by reading `tasks.<name>.<field>`.
     pub fn for_field(field: &str) -> Self {
         match field {
-            "status" | "duration_ms" | "started_at" | "ended_at" => Self::TerminalObservation,
+            "status" | "cause" | "duration_ms" | "started_at" | "ended_at" => {
+                Self::TerminalObservation
+            }
             "error" => Self::FailureObservation,
             _ => Self::Value,
         }

@@ -3,6 +3,7 @@
 //! The model is built from broken source too. A part that did not parse is left out or takes its
 //! default, and has been reported.
 
+mod definition;
 mod edge;
 mod envelope;
 mod task;

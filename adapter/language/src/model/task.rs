@@ -2,8 +2,11 @@
 
 use std::time::Duration;
 
+use holdpoint_protocol::{Category, Failure};
+use serde_json::Value;
+
 use super::{Edge, Predicate, Verb};
-use crate::expr::{Data, Field, Reference, Template};
+use crate::expr::{Data, Field, Reference, Scope, Template, describe};
 use crate::types::Type;
 use crate::{Name, Span, Spanned};
 
@@ -162,6 +165,15 @@ impl Task {
         "duration_ms",
     ];
 
+    /// The fields that `tasks.<name>.` can be followed by.
+    pub fn readable_fields(&self) -> impl Iterator<Item = &str> + Clone {
+        let bindings = self.extract.iter().map(|binding| binding.name.as_str());
+        Self::RECORD_FIELDS
+            .into_iter()
+            .chain(["cause"])
+            .chain(bindings)
+    }
+
     /// Whether it is cleanup, which runs when its producer ends and is outside the schedule.
     pub fn is_cleanup(&self) -> bool {
         let unwinds = |after: &After| *after.predicate == Predicate::Unwind;
@@ -208,6 +220,27 @@ impl Task {
         self.each_template(&mut |surface, template| {
             template.each_reference(&mut |reference| visit(surface, reference));
         });
+    }
+}
+
+impl ForEach {
+    /// The collection, which must be a list of no more than `max_items`.
+    pub fn eval(&self, scope: &dyn Scope) -> Result<Vec<Value>, Failure> {
+        let problem = match (self.items.eval(scope)?.into_owned(), self.max_items) {
+            (Value::Array(items), Some(most)) if items.len() > most => {
+                format!(
+                    "`for_each` has {} items, and `max_items` is {most}",
+                    items.len()
+                )
+            }
+            (Value::Array(items), _) => return Ok(items),
+            (other, _) => format!("`for_each` takes a list, not {}", describe(&other)),
+        };
+        Err(Failure::new(
+            "NIKA-VAR-006",
+            Category::VariableError,
+            problem,
+        ))
     }
 }
 

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::Workflow;
 use crate::expr::{Data, Field, Template};
+use crate::types::Type;
 use crate::{Name, Span, Spanned};
 
 #[derive(Clone, Debug, Default)]
@@ -37,6 +38,8 @@ pub struct Prompting {
 pub struct Schema {
     pub span: Span,
     pub value: Value,
+    /// As much of it as a path into the reply can be checked against.
+    pub shape: Type,
     /// The path as written, when it comes from `{file: path}`.
     pub file: Option<Name>,
 }

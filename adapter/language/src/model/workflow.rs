@@ -1,13 +1,14 @@
 //! The whole workflow, and lookups in it.
 
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
+use holdpoint_protocol::Digest;
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use serde_json::Value;
 
 use super::{Constant, Input, Output, RunSettings, Secret, Task, TaskId};
-use crate::expr::Template;
+use crate::expr::{Root, Template};
 use crate::permits::Permits;
 use crate::yaml::Document;
 use crate::{Name, Spanned};
@@ -38,9 +39,10 @@ pub struct Workflow {
     /// Each group's members, in source order.
     pub groups: Named<Vec<TaskId>>,
     /// The tasks by wave, and in source order within a wave, so that each follows its producers.
-    /// Cleanup tasks come last. Tasks on or behind a cycle are left out.
+    /// Cleanup that nothing waits for comes last. Tasks on or behind a cycle are left out.
     pub order: Vec<TaskId>,
     pub(crate) ids: FxHashMap<String, TaskId>,
+    pub(crate) digest: OnceLock<Digest>,
 }
 
 impl Workflow {
@@ -56,23 +58,33 @@ impl Workflow {
         self.task_id(name).map(|id| &self[id])
     }
 
+    /// The names that can follow `root` in `task`, or in the envelope.
+    pub fn names_under<'a>(&'a self, root: &Root, task: Option<&'a Task>) -> Vec<&'a str> {
+        fn keys<T>(named: &Named<T>) -> Vec<&str> {
+            named.keys().map(String::as_str).collect()
+        }
+        match root {
+            Root::Inputs => keys(&self.inputs),
+            Root::Const => keys(&self.constants),
+            Root::Secrets => keys(&self.secrets),
+            Root::Group => keys(&self.groups),
+            Root::Tasks => self.tasks.iter().map(|task| task.name.as_str()).collect(),
+            Root::With => task
+                .iter()
+                .flat_map(|task| &task.with)
+                .map(|binding| binding.name.as_str())
+                .collect(),
+            Root::Run => vec!["scheduled_for", "missed"],
+            Root::Item | Root::Index | Root::Unknown(_) => Vec::new(),
+        }
+    }
+
     /// The task whose key or body touches `offset`.
     pub fn task_at(&self, offset: usize) -> Option<&Task> {
         let after = self.tasks.partition_point(|task| task.span.start <= offset);
         self.tasks[..after]
             .last()
             .filter(|task| task.span.touches(offset))
-    }
-
-    /// What the file means, whatever its layout and comments, for hashing. It is built on each
-    /// call, and includes the files that the workflow names.
-    pub fn definition(&self) -> Value {
-        todo!()
-    }
-
-    /// What one task means, as [`Self::definition`] has it.
-    pub fn task_definition(&self, _id: TaskId) -> Value {
-        todo!()
     }
 }
 

@@ -1,14 +1,28 @@
 //! The type language: its grammar, relations and JSON Schema, and the types of expressions.
 
+mod contract;
+mod duration;
+mod grammar;
+mod infer;
+mod pattern;
+mod relations;
+mod schema;
+#[cfg(test)]
+mod tests;
+mod validate;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use holdpoint_protocol::Failure;
 use indexmap::IndexMap;
-use serde_json::{Map, Number, Value};
+use serde_json::Number;
 
-use crate::expr::{Expr, Scope};
-use crate::{Task, Workflow};
+pub use self::contract::{InputErrors, Supplied};
+pub use self::duration::{DurationError, parse_duration};
+pub use self::grammar::MAX_UNION;
+pub(crate) use self::infer::BadStep;
+pub(crate) use self::schema::schema_problem;
+pub use self::validate::Mismatch;
 
 /// A type in normal form. It displays briefly, as in `{title: string, tags?: [string]}`.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -62,78 +76,175 @@ pub struct FieldType {
     pub optional: bool,
 }
 
-/// Why a value does not fit a type.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{path}{problem}")]
-pub struct Mismatch {
-    /// Where in the value, as in `.items[2]`. Empty for the value itself.
-    pub path: String,
-    pub problem: String,
-}
-
-/// A value that a caller supplies for an input.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Supplied {
-    Value(Value),
-    /// Text from a command line, which is read as the input's type.
-    Text(String),
-}
-
-/// Everything that is wrong with the supplied inputs, one sentence each.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{}", .0.join("\n"))]
-pub struct InputErrors(pub Vec<String>);
-
 impl Type {
-    /// The type as JSON Schema 2020-12.
-    pub fn to_schema(&self) -> Value {
-        todo!()
+    pub const INTEGER: Self = Self::Integer(Bounds::NONE);
+    pub const NUMBER: Self = Self::Number(Bounds::NONE);
+    pub const STRING: Self = Self::String(Text {
+        pattern: None,
+        min_len: None,
+        max_len: None,
+    });
+
+    /// The types that are written as one word.
+    pub const PRIMITIVES: [(&str, Self); 10] = [
+        ("string", Self::STRING),
+        ("integer", Self::INTEGER),
+        ("number", Self::NUMBER),
+        ("bool", Self::Bool),
+        ("null", Self::Null),
+        ("bytes", Self::Bytes),
+        ("uri", Self::Uri),
+        ("path", Self::Path),
+        ("duration", Self::Duration),
+        ("timestamp", Self::Timestamp),
+    ];
+
+    /// The keys that make a type out of what follows them.
+    pub const CONSTRUCTORS: [&str; 8] = [
+        "array", "map", "object", "union", "enum", "integer", "number", "string",
+    ];
+
+    /// The union in normal form: flat, ordered, and with no member that another covers.
+    pub fn union(members: impl IntoIterator<Item = Self>) -> Self {
+        let mut kept: Vec<Self> = Vec::new();
+        for member in members {
+            for member in member.members() {
+                if *member == Self::Unknown || kept.len() > MAX_UNION {
+                    return Self::Unknown;
+                }
+                if !kept.iter().any(|other| member.is_subtype_of(other)) {
+                    kept.retain(|other| !other.is_subtype_of(member));
+                    kept.push(member.clone());
+                }
+            }
+        }
+        if kept.len() < 2 {
+            return kept.pop().unwrap_or_default();
+        }
+        kept.sort_by_cached_key(|member| (*member == Self::Null, member.to_string()));
+        Self::Union(kept)
     }
 
-    pub fn validate(&self, _value: &Value) -> Result<(), Mismatch> {
-        todo!()
+    /// A closed object whose fields are all required.
+    pub fn record<'a>(fields: impl IntoIterator<Item = (&'a str, Self)>) -> Self {
+        let field = |(name, ty): (&str, Self)| {
+            (
+                name.to_owned(),
+                FieldType {
+                    ty,
+                    optional: false,
+                },
+            )
+        };
+        Self::Object(Object {
+            fields: fields.into_iter().map(field).collect(),
+            open: false,
+        })
+    }
+
+    pub fn array(item: Self) -> Self {
+        Self::Array(Box::new(item))
+    }
+
+    /// A union's members, or else the type itself.
+    pub fn members(&self) -> &[Self] {
+        match self {
+            Self::Union(members) => members,
+            other => std::slice::from_ref(other),
+        }
     }
 
     /// The fields that a `.` after a value of this type can name.
     pub fn fields(&self) -> BTreeMap<&str, &Type> {
-        todo!()
+        let objects = self.members().iter().filter_map(|member| match member {
+            Self::Object(object) => Some(&object.fields),
+            _ => None,
+        });
+        objects
+            .flatten()
+            .map(|(name, field)| (name.as_str(), &field.ty))
+            .collect()
     }
+
+    /// Whether every value of the type is a string.
+    fn is_text(&self) -> bool {
+        matches!(
+            self,
+            Self::String(_)
+                | Self::Uri
+                | Self::Path
+                | Self::Duration
+                | Self::Timestamp
+                | Self::Enum(_)
+        )
+    }
+}
+
+impl Bounds {
+    const NONE: Self = Self {
+        min: None,
+        max: None,
+    };
 }
 
 impl fmt::Display for Type {
-    fn fmt(&self, _f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        todo!()
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Integer(bounds) => write!(
+                f,
+                "integer{}",
+                range(bounds.min.as_ref(), bounds.max.as_ref())
+            ),
+            Self::Number(bounds) => write!(
+                f,
+                "number{}",
+                range(bounds.min.as_ref(), bounds.max.as_ref())
+            ),
+            Self::String(text) => {
+                write!(f, "string{}", range(text.min_len, text.max_len))?;
+                text.pattern
+                    .iter()
+                    .try_for_each(|pattern| write!(f, " /{pattern}/"))
+            }
+            Self::Enum(words) => {
+                f.write_str(&join(words.iter().map(|word| format!("{word:?}")), " | "))
+            }
+            Self::Array(item) => write!(f, "[{item}]"),
+            Self::Map(value) => write!(f, "map<{value}>"),
+            Self::Object(object) => {
+                let fields = object.fields.iter().map(|(name, field)| {
+                    format!(
+                        "{name}{}: {}",
+                        if field.optional { "?" } else { "" },
+                        field.ty
+                    )
+                });
+                write!(
+                    f,
+                    "{{{}}}",
+                    join(fields.chain(object.open.then(|| "…".to_owned())), ", ")
+                )
+            }
+            Self::Union(members) => {
+                f.write_str(&join(members.iter().map(ToString::to_string), " | "))
+            }
+            word => {
+                let primitive = Self::PRIMITIVES.into_iter().find(|(_, ty)| ty == word);
+                f.write_str(primitive.map_or("unknown", |(name, _)| name))
+            }
+        }
     }
 }
 
-impl Workflow {
-    /// The value of every input: what was supplied, else its default, else null.
-    pub fn bind_inputs(
-        &self,
-        _supplied: impl IntoIterator<Item = (String, Supplied)>,
-    ) -> Result<Map<String, Value>, InputErrors> {
-        todo!()
+fn range<T: ToString>(min: Option<T>, max: Option<T>) -> String {
+    if min.is_none() && max.is_none() {
+        return String::new();
     }
-
-    /// Renders `outputs`, and holds each to its declared type.
-    pub fn eval_outputs(&self, _scope: &dyn Scope) -> Result<Map<String, Value>, Failure> {
-        todo!()
-    }
-
-    /// The type of `expr` as it stands in `task`, or in the envelope. A namespace is an object.
-    pub fn type_of(&self, _task: Option<&Task>, _expr: &Expr) -> Type {
-        todo!()
-    }
+    let [min, max] =
+        [min, max].map(|bound| bound.map(|bound| bound.to_string()).unwrap_or_default());
+    format!("({min}..{max})")
 }
 
-impl Task {
-    /// The JSON Schema that a model's reply must match: `schema`, or `returns` lowered.
-    pub fn reply_schema(&self) -> Option<Value> {
-        todo!()
-    }
-
-    /// Holds the output of one `exec` or `invoke` to `returns`.
-    pub fn check_returns(&self, _output: &Value) -> Result<(), Failure> {
-        todo!()
-    }
+fn join(parts: impl Iterator<Item = String>, separator: &str) -> String {
+    parts.collect::<Vec<_>>().join(separator)
 }

@@ -13,6 +13,7 @@ pub struct Document {
     pub(super) slots: Vec<Slot>,
     /// The values of scalars that differ from their source, end to end.
     pub(super) decoded: String,
+    pub(super) damage: Vec<Span>,
 }
 
 /// What a node holds, by YAML 1.2's core schema.
@@ -77,6 +78,11 @@ impl Document {
 
     pub fn shared_text(&self) -> Arc<str> {
         Arc::clone(&self.text)
+    }
+
+    /// The parts of the text that the tree does not account for, because they did not parse.
+    pub fn damage(&self) -> &[Span] {
+        &self.damage
     }
 
     /// The top node, unless the text holds none.
@@ -156,6 +162,11 @@ impl<'a> Node<'a> {
         (self.kind() == Kind::Bool).then(|| self.text().eq_ignore_ascii_case("true"))
     }
 
+    /// A whole number that is not negative.
+    pub fn as_u64(self) -> Option<u64> {
+        (self.kind() == Kind::Integer).then(|| number(self.text()).as_u64())?
+    }
+
     /// The items of a list, or a map's keys and values in turn.
     pub fn children(self) -> impl Iterator<Item = Node<'a>> + Clone + use<'a> {
         let Self { document, index } = self;
@@ -213,8 +224,22 @@ impl Entry<'_> {
     }
 }
 
+impl Kind {
+    /// The kind as a sentence would name it.
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::Null => "nothing",
+            Self::Bool => "a boolean",
+            Self::Integer | Self::Float => "a number",
+            Self::String => "a string",
+            Self::List => "a list",
+            Self::Map => "a map",
+        }
+    }
+}
+
 /// Null for what JSON cannot hold, which the profile refuses.
-fn number(text: &str) -> Value {
+pub(super) fn number(text: &str) -> Value {
     let in_base = |prefix, base| u64::from_str_radix(text.strip_prefix(prefix)?, base).ok();
     let whole = text.parse::<i64>().ok().map(Value::from);
     whole

@@ -1,0 +1,65 @@
+//! Applies safe fixes until none is left.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use super::{Checked, check};
+use crate::{Files, Fix, edit};
+
+/// One fix can uncover the next, as when a list of tasks becomes a map.
+const MAX_ROUNDS: usize = 32;
+
+/// A workflow after its fixes.
+#[derive(Clone, Debug)]
+pub struct Fixed {
+    /// The check of the new text, which is `checked.workflow.text()`.
+    pub checked: Checked,
+    /// The title of each fix that was made.
+    pub applied: Vec<String>,
+}
+
+/// Makes every safe fix that the errors of `text` offer.
+pub fn fix(path: &Path, text: &str, files: &dyn Files) -> Fixed {
+    let mut checked = check(path, text, files);
+    let mut applied = Vec::new();
+    for _ in 0..MAX_ROUNDS {
+        let offered = checked
+            .errors
+            .iter()
+            .filter_map(|error| error.fixes.iter().find(|fix| fix.safe));
+        let fixes = independent(offered);
+        if fixes.is_empty() {
+            break;
+        }
+        let text = edit::apply(
+            checked.workflow.text(),
+            fixes.iter().flat_map(|fix| &fix.edits),
+        );
+        let next = check(path, &text, files);
+        if next.workflow.document.damage().len() > checked.workflow.document.damage().len() {
+            break;
+        }
+        applied.extend(fixes.iter().map(|fix| fix.title.clone()));
+        checked = next;
+    }
+    Fixed { checked, applied }
+}
+
+/// The fixes that touch none before them. The others are offered again in the next round.
+fn independent<'a>(fixes: impl Iterator<Item = &'a Fix>) -> Vec<&'a Fix> {
+    let mut claimed: BTreeMap<usize, usize> = BTreeMap::new();
+    let claims = |fix: &&Fix| {
+        let spans = || fix.edits.iter().map(|edit| edit.span);
+        let is_free = spans().all(|span| {
+            claimed
+                .range(..=span.end)
+                .next_back()
+                .is_none_or(|(_, &end)| end < span.start)
+        });
+        if is_free {
+            claimed.extend(spans().map(|span| (span.start, span.end)));
+        }
+        is_free
+    };
+    fixes.filter(claims).collect()
+}

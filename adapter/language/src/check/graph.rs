@@ -1,0 +1,259 @@
+//! Derives the graph from `with`, `after` and `recover`, orders it, and finds what could deadlock.
+
+use crate::expr::{Reference, Root};
+use crate::model::{Edge, EdgeKind, Predicate};
+use crate::{Diagnostic, Span, Task, TaskId, Workflow};
+
+/// Folding a group makes an edge for each member, so a small file could ask for very many.
+const MAX_EDGES: usize = 1_000_000;
+/// How many tasks of a cycle a message names.
+const NAMED: usize = 12;
+
+pub(super) fn link(workflow: &mut Workflow, findings: &mut Vec<Diagnostic>) {
+    gather_groups(workflow, findings);
+    let mut room = MAX_EDGES;
+    for index in 0..workflow.tasks.len() {
+        let (id, task) = (TaskId::new(index), &workflow.tasks[index]);
+        let mut links = Links::of(workflow, task, room);
+        if links.edges.len() > room {
+            let message = format!("a workflow has at most {MAX_EDGES} edges");
+            findings.push(Diagnostic::new("NIKA-PARSE-019", task.name.span, message));
+            links.edges.clear();
+            room = 0;
+        }
+        room -= links.edges.len();
+        for edge in &links.edges {
+            let dependants = &mut workflow.tasks[edge.from.index()].dependants;
+            if dependants.last() != Some(&id) {
+                dependants.push(id);
+            }
+        }
+        for producer in &links.unwinds {
+            workflow.tasks[producer.index()].cleanups.push(id);
+        }
+        let task = &mut workflow.tasks[index];
+        (task.edges, task.unwinds, task.recovery_sources) =
+            (links.edges, links.unwinds, links.recovery_sources);
+    }
+    let waiting = sort(workflow);
+    report_cycles(workflow, &waiting, findings);
+    report_recovery_deadlocks(workflow, findings);
+    let tasks = &workflow.tasks;
+    workflow.order.sort_by_cached_key(|&id| {
+        let task = &tasks[id.index()];
+        (
+            task.dependants.is_empty() && task.is_cleanup(),
+            task.wave,
+            id,
+        )
+    });
+}
+
+fn gather_groups(workflow: &mut Workflow, findings: &mut Vec<Diagnostic>) {
+    for task in &workflow.tasks {
+        let Some(group) = &task.group else { continue };
+        let members = workflow.groups.entry(group.value.clone()).or_default();
+        if task.is_cleanup() {
+            let finding = Diagnostic::new(
+                "NIKA-DAG-009",
+                group.span,
+                "a task that unwinds another cannot join a group",
+            );
+            findings.push(
+                finding.with_help("cleanup is outside the schedule, so nothing can wait for it"),
+            );
+        } else {
+            members.push(task.id);
+        }
+    }
+}
+
+/// What one task declares. A name that resolves to nothing is left to the check of references.
+#[derive(Default)]
+struct Links {
+    edges: Vec<Edge>,
+    unwinds: Vec<TaskId>,
+    recovery_sources: Vec<TaskId>,
+}
+
+impl Links {
+    fn of(workflow: &Workflow, task: &Task, room: usize) -> Self {
+        let mut links = Self::default();
+        let producer =
+            |reference: &Reference| workflow.task_id(reference.name_under(&Root::Tasks)?);
+        // Cleanup reads a producer that has already settled, and waits for nothing.
+        let bindings = if task.is_cleanup() {
+            &[][..]
+        } else {
+            &task.with
+        };
+        for (index, binding) in bindings.iter().enumerate() {
+            binding.value.each_reference(&mut |reference| {
+                let edge = |from, kind| Edge {
+                    from,
+                    kind,
+                    binding: Some(index),
+                    span: reference.span(),
+                };
+                if let Some(from) = producer(reference) {
+                    let kind = reference
+                        .field()
+                        .map_or(EdgeKind::Value, |field| EdgeKind::for_field(field));
+                    links.edges.push(edge(from, kind));
+                } else if let Some(group) = reference
+                    .name_under(&Root::Group)
+                    .filter(|_| links.edges.len() <= room)
+                {
+                    let members = workflow.groups.get(group.as_str()).into_iter().flatten();
+                    links
+                        .edges
+                        .extend(members.map(|&member| edge(member, EdgeKind::FanIn)));
+                }
+            });
+        }
+        for after in &task.after {
+            match (workflow.task_id(&after.task), *after.predicate) {
+                (Some(from), Predicate::Unwind) => links.unwinds.push(from),
+                (Some(from), predicate) => {
+                    links.edges.push(Edge {
+                        from,
+                        kind: EdgeKind::Control(predicate),
+                        binding: None,
+                        span: after.task.span,
+                    });
+                }
+                (None, _) => {}
+            }
+        }
+        if let Some(recover) = task.recover() {
+            recover.each_reference(&mut |reference| {
+                links.recovery_sources.extend(producer(reference))
+            });
+            links.recovery_sources.sort_unstable();
+            links.recovery_sources.dedup();
+        }
+        links
+    }
+}
+
+/// Sets `order` to one in which producers come first, and gives each task its wave. The result
+/// counts, for each task, the producers that could not be placed.
+fn sort(workflow: &mut Workflow) -> Vec<usize> {
+    let tasks = &mut workflow.tasks;
+    let mut waiting = vec![0; tasks.len()];
+    for dependant in tasks.iter().flat_map(|task| &task.dependants) {
+        waiting[dependant.index()] += 1;
+    }
+    let mut order = Vec::with_capacity(tasks.len());
+    order.extend(
+        (0..tasks.len())
+            .filter(|&index| waiting[index] == 0)
+            .map(TaskId::new),
+    );
+    let mut waves = vec![0; tasks.len()];
+    let mut placed = 0;
+    while let Some(&id) = order.get(placed) {
+        let task = &mut tasks[id.index()];
+        task.wave = waves[id.index()];
+        for &dependant in &task.dependants {
+            waves[dependant.index()] = waves[dependant.index()].max(task.wave + 1);
+            waiting[dependant.index()] -= 1;
+            if waiting[dependant.index()] == 0 {
+                order.push(dependant);
+            }
+        }
+        placed += 1;
+    }
+    workflow.order = order;
+    waiting
+}
+
+/// Each task that could not be placed waits for another such task, so following those edges from
+/// any of them ends in a cycle.
+fn report_cycles(workflow: &Workflow, waiting: &[usize], findings: &mut Vec<Diagnostic>) {
+    let mut visited = vec![false; waiting.len()];
+    for start in workflow
+        .tasks
+        .iter()
+        .filter(|task| waiting[task.id.index()] > 0)
+    {
+        let mut path: Vec<(&Task, Span)> = Vec::new();
+        let mut task = start;
+        while !std::mem::replace(&mut visited[task.id.index()], true)
+            && let Some(edge) = task
+                .edges
+                .iter()
+                .find(|edge| waiting[edge.from.index()] > 0)
+        {
+            path.push((task, edge.span));
+            task = &workflow[edge.from];
+        }
+        if let Some(entry) = path.iter().position(|(member, _)| member.id == task.id) {
+            findings.push(cycle(&path[entry..]));
+        }
+    }
+}
+
+fn cycle(members: &[(&Task, Span)]) -> Diagnostic {
+    let (first, span) = members[0];
+    let mut names: Vec<&str> = members
+        .iter()
+        .take(NAMED)
+        .map(|(task, _)| task.name.as_str())
+        .collect();
+    names.extend((members.len() > NAMED).then_some("…"));
+    let message = match members {
+        [_] => format!("`{}` waits for itself", first.name),
+        _ => format!(
+            "these tasks wait for each other: {} → {}",
+            names.join(" → "),
+            first.name
+        ),
+    };
+    let others = members.iter().take(NAMED).skip(1);
+    others.fold(
+        Diagnostic::new("NIKA-DAG-001", span, message),
+        |finding, (task, span)| finding.with_related(*span, format!("`{}` waits here", task.name)),
+    )
+}
+
+/// A task cannot recover from one that waits for it. One sweep of the graph carries a bit for each
+/// of many recovering tasks down to everything that follows them.
+fn report_recovery_deadlocks(workflow: &Workflow, findings: &mut Vec<Diagnostic>) {
+    let may_follow = |task: &&Task| {
+        task.recovery_sources
+            .iter()
+            .any(|&source| source == task.id || workflow[source].wave > task.wave)
+    };
+    let suspects: Vec<&Task> = workflow.tasks.iter().filter(may_follow).collect();
+    for batch in suspects.chunks(u128::BITS as usize) {
+        let mut follows = vec![0_u128; workflow.tasks.len()];
+        for (bit, task) in batch.iter().enumerate() {
+            follows[task.id.index()] = 1 << bit;
+        }
+        for &id in &workflow.order {
+            for edge in &workflow[id].edges {
+                follows[id.index()] |= follows[edge.from.index()];
+            }
+        }
+        for (bit, task) in batch.iter().enumerate() {
+            let Some(recover) = task.recover() else {
+                continue;
+            };
+            recover.each_reference(&mut |reference| {
+                let source = reference
+                    .name_under(&Root::Tasks)
+                    .and_then(|name| workflow.task(name));
+                if let Some(source) =
+                    source.filter(|source| follows[source.id.index()] >> bit & 1 == 1)
+                {
+                    let message = format!(
+                        "`{}` cannot recover from `{}`, which cannot settle before it",
+                        task.name, source.name
+                    );
+                    findings.push(Diagnostic::new("NIKA-DAG-004", reference.span(), message));
+                }
+            });
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! One check of a workflow and all that it calls, in which each file is read and checked once.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
+
+use super::compose::Callee;
+use crate::files::normalize;
+use crate::{Diagnostic, Files, Source, Workflow};
+
+/// The most files that one check reads.
+const MAX_FILES: usize = 1_000;
+/// The most bytes that those files hold.
+const MAX_BYTES: usize = 32 << 20;
+
+pub(super) struct Session<'a> {
+    pub(super) files: &'a dyn Files,
+    /// The folder of the workflow that the check began with.
+    pub(super) home: PathBuf,
+    /// The workflows being checked, each called by the one before.
+    pub(super) stack: Vec<PathBuf>,
+    pub(super) callees: FxHashMap<PathBuf, Arc<Callee>>,
+    sources: IndexMap<PathBuf, Arc<str>>,
+    bytes: usize,
+}
+
+impl<'a> Session<'a> {
+    pub(super) fn new(path: &Path, files: &'a dyn Files) -> Self {
+        Self {
+            files,
+            home: beside(path, ""),
+            stack: Vec::new(),
+            callees: FxHashMap::default(),
+            sources: IndexMap::new(),
+            bytes: 0,
+        }
+    }
+
+    pub(super) fn check(&mut self, path: &Path, text: &str) -> (Workflow, Vec<Diagnostic>) {
+        let (mut workflow, mut findings) = crate::parse::read(text);
+        path.clone_into(&mut workflow.path);
+        self.attach(&mut workflow, &mut findings);
+        self.stack.push(normalize(path));
+        self.load_children(&mut workflow, &mut findings);
+        self.stack.pop();
+        super::resolve(&mut workflow, &mut findings);
+        super::tidy(&workflow, &mut findings);
+        (workflow, findings)
+    }
+
+    pub(super) fn read(&mut self, path: &Path) -> io::Result<Arc<str>> {
+        if let Some(text) = self.sources.get(path) {
+            return Ok(Arc::clone(text));
+        }
+        if self.sources.len() >= MAX_FILES || self.bytes >= MAX_BYTES {
+            let limit = format!(
+                "a workflow and its children name at most {MAX_FILES} files, of {} MiB in all",
+                MAX_BYTES >> 20
+            );
+            return Err(io::Error::other(limit));
+        }
+        let text = Arc::<str>::from(self.files.read(path)?);
+        self.bytes += text.len();
+        self.sources.insert(path.to_owned(), Arc::clone(&text));
+        Ok(text)
+    }
+
+    pub(super) fn into_sources(self) -> impl Iterator<Item = Source> {
+        self.sources
+            .into_iter()
+            .map(|(path, text)| Source { path, text })
+    }
+}
+
+/// The file that the workflow at `workflow` means by `written`.
+pub(super) fn beside(workflow: &Path, written: &str) -> PathBuf {
+    normalize(&workflow.parent().unwrap_or(workflow).join(written))
+}
+
+/// Why a file could not be read, to end a sentence.
+pub(super) fn reason(error: &io::Error) -> String {
+    match error.kind() {
+        io::ErrorKind::NotFound => "there is no such file".to_owned(),
+        io::ErrorKind::InvalidData => "it is not UTF-8 text".to_owned(),
+        _ => error.to_string(),
+    }
+}

@@ -1,0 +1,159 @@
+//! Small edits to YAML that keep its comments, its layout and its line endings.
+//!
+//! A `value` is YAML text on one line, such as `"./out/**"` or `{ read: [a] }`.
+
+use crate::yaml::{Entry, Kind, Node, Style};
+use crate::{Edit, Span};
+
+/// `text` with `edits` made. An edit that overlaps an earlier one is left out.
+pub fn apply<'a>(text: &str, edits: impl IntoIterator<Item = &'a Edit>) -> String {
+    let mut edits: Vec<&Edit> = edits.into_iter().collect();
+    edits.sort_by_key(|edit| edit.span);
+    let mut result = String::with_capacity(text.len());
+    let mut done = 0;
+    for edit in edits {
+        if let Some(kept) = text
+            .get(done..edit.span.start)
+            .filter(|_| text.is_char_boundary(edit.span.end))
+        {
+            result.extend([kept, &edit.text]);
+            done = edit.span.end;
+        }
+    }
+    result + &text[done..]
+}
+
+/// Gives `key` this value in `map`, as its last entry if it is new. A null becomes a map.
+pub fn set(map: Node<'_>, key: &str, value: &str) -> Edit {
+    match map.entry(key) {
+        Some(entry)
+            if matches!(
+                entry.value.style(),
+                Style::Block | Style::Literal | Style::Folded
+            ) =>
+        {
+            Edit::replace(
+                Span::new(entry.key.span().end, entry.value.span().end),
+                format!(": {value}"),
+            )
+        }
+        Some(entry) => replace(entry.value, value),
+        None if map.kind() == Kind::Map => append(map, &format!("{key}: {value}")),
+        None => replace(map, &format!("{{ {key}: {value} }}")),
+    }
+}
+
+/// Adds `value` at the end of `list`. A null becomes a list.
+pub fn push(list: Node<'_>, value: &str) -> Edit {
+    match (list.kind(), list.style()) {
+        (Kind::List, Style::Block) => append(list, &format!("- {value}")),
+        (Kind::List, _) => append(list, value),
+        _ => replace(list, &format!("[{value}]")),
+    }
+}
+
+/// Adds `key: value` to `map` just before `entry`, and above the comments that stand on it.
+pub fn insert_before(map: Node<'_>, entry: Entry<'_>, key: &str, value: &str) -> Edit {
+    let text = map.document().text();
+    let start = entry.key.span().start;
+    if map.style() == Style::Flow {
+        return Edit::insert(start, format!("{key}: {value}, "));
+    }
+    let (indent, newline) = (indent_of(entry.key), newline(text));
+    let mut line = line_at(text, start);
+    if !text[line.start..start].trim_ascii().is_empty() {
+        return Edit::insert(start, format!("{key}: {value}{newline}{indent}"));
+    }
+    let comment = format!("{indent}#");
+    while let Some(above) = line.start.checked_sub(1).map(|end| line_at(text, end))
+        && text[above.range()].starts_with(&comment)
+    {
+        line = above;
+    }
+    Edit::insert(line.start, format!("{indent}{key}: {value}{newline}"))
+}
+
+/// Removes `entry` from `map`.
+pub fn remove(map: Node<'_>, entry: Entry<'_>) -> Edit {
+    let text = map.document().text();
+    let span = entry.span();
+    let (first, last) = (line_at(text, span.start), line_at(text, span.end));
+    let mut others = map
+        .entries()
+        .map(Entry::span)
+        .filter(|other| *other != span);
+    if others.clone().next().is_none() {
+        return Edit::replace(map.span(), "{}");
+    }
+    if map.style() == Style::Block && text[first.start..span.start].trim_ascii().is_empty() {
+        // A comment at the end of the entry stays, on a line of its own.
+        let rest = text[span.end..last.end].trim_ascii_start();
+        if !rest.is_empty() {
+            return Edit::delete(Span::new(span.start, last.end - rest.len()));
+        }
+        let next_line = text[last.end..]
+            .find('\n')
+            .map_or(text.len(), |at| last.end + at + 1);
+        return Edit::delete(Span::new(first.start, next_line));
+    }
+    match others.clone().find(|other| other.start > span.start) {
+        Some(next) => Edit::delete(Span::new(span.start, next.start)),
+        None => Edit::delete(Span::new(
+            others.by_ref().last().map_or(span.start, |other| other.end),
+            span.end,
+        )),
+    }
+}
+
+/// `text` as a double-quoted YAML scalar.
+pub fn quote(text: &str) -> String {
+    serde_json::Value::from(text).to_string()
+}
+
+/// The line that holds `offset`, without its ending.
+pub fn line_at(text: &str, offset: usize) -> Span {
+    let bytes = text.as_bytes();
+    let start = memchr::memrchr(b'\n', &bytes[..offset]).map_or(0, |at| at + 1);
+    let end = memchr::memchr(b'\n', &bytes[offset..]).map_or(text.len(), |at| offset + at);
+    Span::new(start, end - usize::from(bytes[start..end].ends_with(b"\r")))
+}
+
+/// The line ending that `text` uses.
+pub fn newline(text: &str) -> &'static str {
+    if text[line_at(text, 0).end..].starts_with('\r') {
+        "\r\n"
+    } else {
+        "\n"
+    }
+}
+
+/// As many spaces as stand before `node` on its line.
+pub fn indent_of(node: Node<'_>) -> String {
+    let (text, start) = (node.document().text(), node.span().start);
+    let before = &text[line_at(text, start).start..start];
+    " ".repeat(before.trim_start_matches('\u{feff}').len())
+}
+
+fn replace(node: Node<'_>, value: &str) -> Edit {
+    let gap = if node.span().is_empty() { " " } else { "" };
+    Edit::replace(node.span(), format!("{gap}{value}"))
+}
+
+/// Adds `item`, as it is, after the last entry or item of `collection`.
+pub(crate) fn append(collection: Node<'_>, item: &str) -> Edit {
+    let text = collection.document().text();
+    if collection.style() == Style::Block {
+        let end = line_at(text, collection.span().end).end;
+        return Edit::insert(
+            end,
+            format!("{}{}{item}", newline(text), indent_of(collection)),
+        );
+    }
+    match collection.children().last() {
+        Some(last) => Edit::insert(last.span().end, format!(", {item}")),
+        None if collection.kind() == Kind::Map => {
+            Edit::replace(collection.span(), format!("{{ {item} }}"))
+        }
+        None => Edit::replace(collection.span(), format!("[{item}]")),
+    }
+}

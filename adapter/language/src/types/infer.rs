@@ -1,0 +1,338 @@
+//! The types of expressions, and of paths into typed values.
+
+use std::borrow::Cow;
+
+use holdpoint_protocol::call::{Capture, Decode};
+use serde_json::Value;
+
+use super::{Object, Type};
+use crate::expr::{
+    Data, DataKind, Expr, ExprKind, Function, Reference, Root, Step, StepKind, Template,
+};
+use crate::model::{Status, Verb};
+use crate::{Task, Workflow};
+
+/// A step that no value of a type allows.
+pub(crate) struct BadStep<'a> {
+    /// Its position among the steps that were taken.
+    pub(crate) position: usize,
+    /// The type that it was taken into.
+    pub(crate) ty: Cow<'a, Type>,
+}
+
+impl Type {
+    /// The type of a literal.
+    pub fn of_value(value: &Value) -> Self {
+        match value {
+            Value::Null => Self::Null,
+            Value::Bool(_) => Self::Bool,
+            Value::Number(number) if number.is_f64() => Self::NUMBER,
+            Value::Number(_) => Self::INTEGER,
+            Value::String(_) => Self::STRING,
+            Value::Array(items) => Self::array(Self::union(items.iter().map(Self::of_value))),
+            Value::Object(entries) => Self::record(
+                entries
+                    .iter()
+                    .map(|(key, value)| (key.as_str(), Self::of_value(value))),
+            ),
+        }
+    }
+
+    /// The type at the end of `steps`.
+    pub(crate) fn walk(&self, steps: &[Step]) -> Result<Cow<'_, Self>, BadStep<'_>> {
+        let mut ty = Cow::Borrowed(self);
+        for (position, step) in steps.iter().enumerate() {
+            let next = match &ty {
+                Cow::Borrowed(ty) => ty.step(step),
+                Cow::Owned(ty) => ty.step(step).map(|next| Cow::Owned(next.into_owned())),
+            };
+            ty = next.ok_or(BadStep { position, ty })?;
+        }
+        Ok(ty)
+    }
+
+    fn step(&self, step: &Step) -> Option<Cow<'_, Self>> {
+        let unknown = Cow::Owned(Self::Unknown);
+        match (self, &step.kind) {
+            (Self::Array(inner), StepKind::Index(_)) | (Self::Map(inner), _) => {
+                Some(Cow::Borrowed(inner))
+            }
+            (Self::Object(object), StepKind::Key(name)) => match object.fields.get(name.as_str()) {
+                Some(field) => Some(Cow::Borrowed(&field.ty)),
+                None => object.open.then_some(unknown),
+            },
+            // An index that is computed may turn out to be a key.
+            (Self::Object(_), StepKind::Index(index)) if index.as_literal().is_none() => {
+                Some(unknown)
+            }
+            (Self::Unknown, _) => Some(unknown),
+            (Self::Union(members), _) => {
+                let mut found: Vec<_> = members
+                    .iter()
+                    .filter_map(|member| member.step(step))
+                    .collect();
+                if found.len() < 2 {
+                    return found.pop();
+                }
+                Some(Cow::Owned(Self::union(
+                    found.into_iter().map(Cow::into_owned),
+                )))
+            }
+            _ => None,
+        }
+    }
+
+    fn at(&self, steps: &[Step]) -> Self {
+        self.walk(steps).map(Cow::into_owned).unwrap_or_default()
+    }
+}
+
+impl Workflow {
+    /// The type of `expr` as it stands in `task`, or in the envelope. A namespace is an object.
+    pub fn type_of(&self, task: Option<&Task>, expr: &Expr) -> Type {
+        Typer::new(self, task).expr(expr)
+    }
+
+    /// The type of a value such as a binding, as it stands in `task`.
+    pub fn type_of_data(&self, task: Option<&Task>, data: &Data) -> Type {
+        Typer::new(self, task).data(data)
+    }
+}
+
+impl Task {
+    /// What `returns` or `schema` says of the output of one run of the verb.
+    pub fn declared_type(&self) -> Option<&Type> {
+        let schema = || Some(&self.verb.prompting()?.schema.as_ref()?.shape);
+        self.returns
+            .as_ref()
+            .map(|returns| &returns.value)
+            .or_else(schema)
+    }
+
+    /// The type of `tasks.<name>.<field>`.
+    pub fn field_type(&self, field: &str) -> Type {
+        let each = match field {
+            "status" => {
+                return Type::Enum(
+                    Status::ALL
+                        .iter()
+                        .map(|status| status.as_str().to_owned())
+                        .collect(),
+                );
+            }
+            "cause" => return Type::STRING,
+            "started_at" | "ended_at" => return Type::Timestamp,
+            "duration_ms" => return Type::INTEGER,
+            "error" => return error_type(),
+            "output" => self
+                .declared_type()
+                .cloned()
+                .unwrap_or_else(|| self.undeclared_type()),
+            _ => Type::Unknown,
+        };
+        if self.for_each.is_some() {
+            Type::array(each)
+        } else {
+            each
+        }
+    }
+
+    /// What the verb gives when nothing is declared.
+    pub(crate) fn undeclared_type(&self) -> Type {
+        verb_type(&self.verb)
+    }
+
+    fn record_type(&self) -> Type {
+        Type::record(
+            self.readable_fields()
+                .map(|field| (field, self.field_type(field))),
+        )
+    }
+}
+
+fn verb_type(verb: &Verb) -> Type {
+    match verb {
+        Verb::Infer(_) => Type::STRING,
+        Verb::Exec(exec) => match (
+            exec.capture,
+            exec.decode.map(|decode| decode.value).unwrap_or_default(),
+        ) {
+            (Capture::Structured, _) => Type::record([
+                ("stdout", Type::STRING),
+                ("stderr", Type::STRING),
+                ("exit_code", Type::INTEGER),
+            ]),
+            (_, Decode::Text) => Type::STRING,
+            (_, Decode::Bytes) => Type::Bytes,
+            (_, Decode::Jsonl) => Type::array(Type::Unknown),
+            (_, Decode::Json) => Type::Unknown,
+        },
+        _ => verb
+            .child()
+            .and_then(|child| child.workflow.as_deref())
+            .map(Workflow::output_type)
+            .unwrap_or_default(),
+    }
+}
+
+impl Workflow {
+    /// The object that the workflow returns, with the types that `outputs` declares.
+    pub fn output_type(&self) -> Type {
+        if self.outputs.is_empty() {
+            return Type::Unknown;
+        }
+        Type::record(
+            self.outputs
+                .iter()
+                .map(|(name, output)| (name.as_str(), output.ty.clone().unwrap_or_default())),
+        )
+    }
+}
+
+fn error_type() -> Type {
+    let text = ["code", "category", "message", "task_id"].map(|name| (name, Type::STRING));
+    let rest = [
+        ("transient", Type::Bool),
+        ("attempt", Type::INTEGER),
+        ("details", Type::Unknown),
+    ];
+    match Type::record(text.into_iter().chain(rest)) {
+        Type::Object(object) => Type::Object(Object {
+            open: true,
+            ..object
+        }),
+        other => other,
+    }
+}
+
+fn member_type() -> Type {
+    let task = Task::default();
+    let fields =
+        ["status", "output", "duration_ms", "error"].map(|field| (field, task.field_type(field)));
+    Type::record([("id", Type::STRING)].into_iter().chain(fields))
+}
+
+#[derive(Clone, Copy)]
+struct Typer<'a> {
+    workflow: &'a Workflow,
+    task: Option<&'a Task>,
+    /// How many more of `with` and `item` may be followed. A broken task can define each by the other.
+    hops: u8,
+}
+
+impl<'a> Typer<'a> {
+    fn new(workflow: &'a Workflow, task: Option<&'a Task>) -> Self {
+        Self {
+            workflow,
+            task,
+            hops: 3,
+        }
+    }
+
+    fn data(self, data: &Data) -> Type {
+        match &data.kind {
+            DataKind::Scalar(value) => Type::of_value(value),
+            DataKind::Text(template) => self.template(template),
+            DataKind::List(items) => {
+                Type::array(Type::union(items.iter().map(|item| self.data(item))))
+            }
+            DataKind::Map(fields) => Type::record(
+                fields
+                    .iter()
+                    .map(|field| (field.name.as_str(), self.data(&field.value))),
+            ),
+        }
+    }
+
+    fn template(self, template: &Template) -> Type {
+        template
+            .as_expr()
+            .map_or(Type::STRING, |expr| self.expr(expr))
+    }
+
+    fn expr(self, expr: &Expr) -> Type {
+        match &expr.kind {
+            ExprKind::Literal(value) => Type::of_value(value),
+            ExprKind::List(items) => {
+                Type::array(Type::union(items.iter().map(|item| self.expr(item))))
+            }
+            ExprKind::Reference(reference) => self.reference(reference).unwrap_or_default(),
+            ExprKind::Select(base, steps) => self.expr(base).at(steps),
+            ExprKind::Conditional(parts) => {
+                Type::union(parts[1..].iter().map(|branch| self.expr(branch)))
+            }
+            ExprKind::Call(Function::Size, _) => Type::INTEGER,
+            ExprKind::Not(_)
+            | ExprKind::Relation(..)
+            | ExprKind::And(_)
+            | ExprKind::Or(_)
+            | ExprKind::Call(..) => Type::Bool,
+            ExprKind::Invalid => Type::Unknown,
+        }
+    }
+
+    fn reference(self, reference: &Reference) -> Option<Type> {
+        let Reference { root, steps, .. } = reference;
+        Some(match (root, steps.split_first()) {
+            (Root::Item, _) => match self.local(&self.task?.for_each.as_ref()?.items) {
+                Type::Array(item) => item.at(steps),
+                _ => Type::Unknown,
+            },
+            (Root::Index, _) => Type::INTEGER.at(steps),
+            (Root::Unknown(_), _) => Type::Unknown,
+            (_, Some((first, rest))) => self.entry(root, first.key()?)?.at(rest),
+            (_, None) => {
+                let names = self.workflow.names_under(root, self.task);
+                Type::record(
+                    names
+                        .into_iter()
+                        .map(|name| (name, self.entry(root, name).unwrap_or_default())),
+                )
+            }
+        })
+    }
+
+    fn entry(self, root: &Root, name: &str) -> Option<Type> {
+        let workflow = self.workflow;
+        Some(match (root, name) {
+            (Root::Inputs, _) => workflow.inputs.get(name)?.ty.clone(),
+            (Root::Const, _) => {
+                let constant = workflow.constants.get(name)?;
+                constant
+                    .ty
+                    .clone()
+                    .unwrap_or_else(|| Type::of_value(&constant.value))
+            }
+            (Root::Secrets, _) => Type::STRING,
+            (Root::With, _) => self.local(self.task?.binding(name)?),
+            (Root::Tasks, _) => workflow.task(name)?.record_type(),
+            (Root::Group, _) => Type::array(member_type()),
+            (Root::Run, "scheduled_for") => Type::Timestamp,
+            (Root::Run, "missed") => {
+                let missed = [
+                    ("first", Type::Timestamp),
+                    ("last", Type::Timestamp),
+                    ("count", Type::INTEGER),
+                ];
+                Type::union([Type::record(missed), Type::Null])
+            }
+            _ => return None,
+        })
+    }
+
+    /// A value with many references would multiply the work at each hop, so only a lone one hops on.
+    fn local(self, data: &Data) -> Type {
+        let is_lone = data
+            .as_expr()
+            .and_then(Expr::as_reference)
+            .is_some_and(|lone| !lone.steps.is_empty() || lone.root == Root::Item);
+        match self.hops.checked_sub(1) {
+            Some(hops) => Self {
+                hops: if is_lone { hops } else { 0 },
+                ..self
+            }
+            .data(data),
+            None => Type::Unknown,
+        }
+    }
+}

@@ -1,0 +1,250 @@
+//! Turns the parser's events into a tree, up to the first syntax error.
+
+use granit_parser::{Event, Marker, Options, Parser, ScalarStyle, StructureStyle, Tag};
+
+use super::tree::Slot;
+use super::{Document, Kind, MAX_DEPTH, Style, profile};
+use crate::{Diagnostic, Span};
+
+/// The tree of as much as parsed. Its document has no text yet.
+pub(super) struct Attempt {
+    pub(super) document: Document,
+    pub(super) findings: Vec<Diagnostic>,
+    pub(super) error: Option<SyntaxError>,
+}
+
+pub(super) struct SyntaxError {
+    pub(super) message: String,
+    pub(super) at: usize,
+    /// The end of the last thing that parsed.
+    pub(super) parsed_to: usize,
+    /// The start of the outermost bracket that is still open.
+    pub(super) open_flow: Option<usize>,
+}
+
+/// Parses `input`, which is `text` with some parts perhaps turned to spaces.
+pub(super) fn attempt(text: &str, input: &str) -> Attempt {
+    let mut options = Options::default();
+    options.set_emit_comments(false);
+    options.emit_anchor_events = true;
+    options.emit_unresolved_aliases = true;
+    let mut builder = Builder {
+        text,
+        document: Document::default(),
+        findings: Vec::new(),
+        open: Vec::new(),
+        parsed_to: 0,
+    };
+    builder.document.slots.reserve(text.len() / 8);
+    let mut error = None;
+    for event in Parser::new_from_str_with_options(input, options) {
+        match event {
+            Ok((event, span)) if builder.take(&event, &span) => {}
+            Ok(_) => break,
+            Err(scan) => {
+                error = Some(builder.syntax_error(&scan));
+                break;
+            }
+        }
+    }
+    while !builder.open.is_empty() {
+        builder.close(None);
+    }
+    Attempt {
+        document: builder.document,
+        findings: builder.findings,
+        error,
+    }
+}
+
+struct Builder<'a> {
+    text: &'a str,
+    document: Document,
+    findings: Vec<Diagnostic>,
+    /// The slots of the collections that have not ended, outermost first.
+    open: Vec<usize>,
+    parsed_to: usize,
+}
+
+impl Builder<'_> {
+    /// Whether to go on.
+    fn take(&mut self, event: &Event<'_>, marks: &granit_parser::Span) -> bool {
+        let start = self.offset(&marks.start);
+        let span = Span::new(start, self.offset(&marks.end).max(start));
+        let nests = matches!(
+            event,
+            Event::MappingStart { .. } | Event::SequenceStart { .. }
+        );
+        if nests && self.open.len() == MAX_DEPTH {
+            return self.stop(profile::too_deep(span));
+        }
+        let tag = event.tag().and_then(|tag| self.core_kind(tag, marks, span));
+        match event {
+            Event::Scalar { value, style, .. } => self.scalar(value, *style, tag, span),
+            Event::MappingStart { style, .. } => self.begin(Kind::Map, *style, span),
+            Event::SequenceStart { style, .. } => self.begin(Kind::List, *style, span),
+            Event::MappingEnd { .. } | Event::SequenceEnd { .. } => self.close(Some(span)),
+            Event::Anchor { .. } => self.findings.push(profile::anchor(span)),
+            Event::Alias { .. } | Event::UnresolvedAlias { .. } => {
+                self.findings.push(profile::alias(span));
+                self.document.damage.push(span);
+                self.push(Kind::Null, Style::Plain, span, Span::at(span.start));
+            }
+            Event::DocumentStart { .. } if !self.document.slots.is_empty() => {
+                return self.stop(profile::second_document(span));
+            }
+            _ => {}
+        }
+        true
+    }
+
+    fn stop(&mut self, finding: Diagnostic) -> bool {
+        self.document
+            .damage
+            .push(Span::new(finding.span.start, self.text.len()));
+        self.findings.push(finding);
+        false
+    }
+
+    /// The kind that a tag of the core schema asks for. Any other tag is reported.
+    fn core_kind(&mut self, tag: &Tag, marks: &granit_parser::Span, node: Span) -> Option<Kind> {
+        match tag.core_suffix() {
+            Some("str") => Some(Kind::String),
+            Some("int") => Some(Kind::Integer),
+            Some("float") => Some(Kind::Float),
+            Some("bool") => Some(Kind::Bool),
+            Some("null") => Some(Kind::Null),
+            Some("map") => Some(Kind::Map),
+            Some("seq") => Some(Kind::List),
+            _ => {
+                let written = marks.tag_span();
+                let span =
+                    written.map(|tag| Span::new(self.offset(&tag.start), self.offset(&tag.end)));
+                self.findings
+                    .push(profile::custom_tag(&tag.original(), span.unwrap_or(node)));
+                None
+            }
+        }
+    }
+
+    fn scalar(&mut self, value: &str, style: ScalarStyle, tag: Option<Kind>, mut span: Span) {
+        let style = match style {
+            ScalarStyle::SingleQuoted { .. } => Style::SingleQuoted,
+            ScalarStyle::DoubleQuoted { .. } => Style::DoubleQuoted,
+            ScalarStyle::Literal { .. } => Style::Literal,
+            ScalarStyle::Folded { .. } => Style::Folded,
+            _ => Style::Plain,
+        };
+        let written = &self.text[span.range()];
+        if style == Style::Plain && (value.is_empty() || value == "~" && written != "~") {
+            return self.missing_value(tag);
+        }
+        let inner = match style {
+            Style::SingleQuoted | Style::DoubleQuoted => {
+                Span::new(span.start + 1, span.end.saturating_sub(1))
+            }
+            Style::Literal | Style::Folded => {
+                span.end = span.start + written.trim_ascii_end().len();
+                span
+            }
+            _ => span,
+        };
+        let kind = match tag {
+            None if style == Style::Plain => profile::resolve(value),
+            None | Some(Kind::String) => Kind::String,
+            Some(tag) => profile::resolve_tagged(value, tag, span, &mut self.findings),
+        };
+        if self.text.get(inner.range()) == Some(value) {
+            self.push(kind, style, span, inner);
+        } else {
+            let start = self.document.decoded.len();
+            self.document.decoded.push_str(value);
+            self.push(kind, style, span, Span::new(start, start + value.len()))
+                .is_decoded = true;
+        }
+    }
+
+    /// The parser puts a missing value at the next token. It belongs just after its `:` or `-`.
+    fn missing_value(&mut self, tag: Option<Kind>) {
+        let rest = &self.text[self.parsed_to..];
+        let next = rest.trim_ascii_start();
+        let gap = rest.len() - next.len();
+        let span = Span::at(
+            self.parsed_to
+                + if next.starts_with([':', '-']) {
+                    gap + 1
+                } else {
+                    0
+                },
+        );
+        let kind = tag.filter(|&tag| tag == Kind::String).unwrap_or(Kind::Null);
+        self.push(kind, Style::Plain, span, span);
+    }
+
+    fn begin(&mut self, kind: Kind, style: StructureStyle, span: Span) {
+        let flow = style == StructureStyle::Flow;
+        let style = if flow { Style::Flow } else { Style::Block };
+        // The event of a list that is not indented under its key stands after the first dash.
+        let before = &self.text[self.parsed_to.min(span.start)..span.start];
+        let dash = before.trim_ascii_end().strip_suffix('-');
+        let start = match dash {
+            Some(rest)
+                if kind == Kind::List && !flow && !self.text[span.start..].starts_with('-') =>
+            {
+                span.start - before.len() + rest.len()
+            }
+            _ => span.start,
+        };
+        self.open.push(self.document.slots.len());
+        let end = if flow { span.end } else { start };
+        self.push(kind, style, Span::new(start, end), Span::default());
+    }
+
+    fn close(&mut self, event: Option<Span>) {
+        let Some(index) = self.open.pop() else { return };
+        let size = narrow(self.document.slots.len() - index);
+        let slot = &mut self.document.slots[index];
+        let closer = if slot.kind == Kind::Map { '}' } else { ']' };
+        let bracket = event.filter(|span| {
+            slot.style == Style::Flow && self.text[span.range()].starts_with(closer)
+        });
+        if let Some(bracket) = bracket {
+            self.parsed_to = self.parsed_to.max(bracket.start + 1);
+        }
+        slot.size = size;
+        slot.span[1] = narrow(self.parsed_to);
+    }
+
+    fn push(&mut self, kind: Kind, style: Style, span: Span, value: Span) -> &mut Slot {
+        self.parsed_to = self.parsed_to.max(span.end);
+        self.document.slots.push_mut(Slot {
+            span: [narrow(span.start), narrow(span.end)],
+            value: [narrow(value.start), narrow(value.end)],
+            size: 1,
+            is_decoded: false,
+            kind,
+            style,
+        })
+    }
+
+    fn syntax_error(&self, error: &granit_parser::ScanError) -> SyntaxError {
+        let mut open = self.open.iter().map(|&index| &self.document.slots[index]);
+        let flow = open.find(|slot| slot.style == Style::Flow);
+        SyntaxError {
+            message: error.info(),
+            at: self.offset(error.marker()),
+            parsed_to: self.parsed_to,
+            open_flow: flow.map(|slot| slot.span[0] as usize),
+        }
+    }
+
+    /// Spaces that stand for part of a character must not split it.
+    fn offset(&self, marker: &Marker) -> usize {
+        self.text
+            .floor_char_boundary(marker.byte_offset().unwrap_or(self.parsed_to))
+    }
+}
+
+fn narrow(offset: usize) -> u32 {
+    u32::try_from(offset).unwrap_or(u32::MAX)
+}

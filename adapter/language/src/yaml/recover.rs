@@ -1,0 +1,160 @@
+//! Gets past syntax errors, by turning the line at fault into spaces and parsing again.
+//!
+//! The parser often notices a mistake some lines after it was made. So several lines are tried, and
+//! the repair that lets the parser get furthest names the culprit.
+
+use super::build::{Attempt, SyntaxError, attempt};
+use super::{Document, MAX_DOCUMENT_BYTES};
+use crate::edit::line_at;
+use crate::{Diagnostic, Edit, Fix, Span};
+
+const MAX_REPAIRS: usize = 20;
+/// How many bytes may be parsed in all. Past it, the tree ends at the next error.
+const BUDGET: usize = 16 * MAX_DOCUMENT_BYTES;
+
+pub(super) fn parse(text: &str) -> (Document, Vec<Diagnostic>) {
+    let mut best = attempt(text, text);
+    let mut input = String::new();
+    let mut errors = Vec::new();
+    let mut damage = Vec::new();
+    let mut tries = BUDGET / text.len().max(1);
+    while let Some(error) = best.error.take() {
+        if input.is_empty() {
+            text.clone_into(&mut input);
+        }
+        if errors.len() == MAX_REPAIRS {
+            tries = 0;
+        }
+        let Some((blanked, repaired)) = best_repair(text, &input, &error, &mut tries) else {
+            errors.push(report(text, &error, line_at(text, error.at)));
+            damage.push(Span::new(error.parsed_to, text.len()));
+            break;
+        };
+        let line = line_at(text, blanked.start);
+        errors.push(report(text, &error, line));
+        damage.push(line);
+        input = blank(&input, blanked);
+        best = repaired;
+    }
+    best.document.damage.append(&mut damage);
+    best.findings.append(&mut errors);
+    (best.document, best.findings)
+}
+
+fn best_repair(
+    text: &str,
+    input: &str,
+    error: &SyntaxError,
+    tries: &mut usize,
+) -> Option<(Span, Attempt)> {
+    let mut best = None;
+    let mut furthest = error.at.max(error.parsed_to);
+    for span in suspects(input, error)
+        .into_iter()
+        .flat_map(|line| repairs(input, line))
+    {
+        if *tries == 0 {
+            break;
+        }
+        *tries -= 1;
+        let repaired = attempt(text, &blank(input, span));
+        match &repaired.error {
+            None => return Some((span, repaired)),
+            Some(next) if next.at > furthest => {
+                furthest = next.at;
+                best = Some((span, repaired));
+            }
+            Some(_) => {}
+        }
+    }
+    best
+}
+
+/// The lines that may be at fault, without their indentation, the likeliest first.
+fn suspects(input: &str, error: &SyntaxError) -> Vec<Span> {
+    let has_content = |line: &Span| !matches!(input[line.range()].as_bytes(), [] | [b'#', ..]);
+    let trimmed = |offset| content(input, line_at(input, offset));
+    let earlier = |line: &Span| line.start.checked_sub(1).map(|end| line_at(input, end));
+    let previous = std::iter::successors(earlier(&line_at(input, error.at)), earlier)
+        .map(|line| content(input, line))
+        .find(has_content);
+    let unparsed = input[error.parsed_to..].trim_ascii_start();
+    let is_bare_word = |line: &Span| {
+        let line = &input[line.range()];
+        !line.contains(':') && !line.starts_with('-') || line.starts_with("$schema")
+    };
+    // A tab in the indentation is blamed on the value that ends the line before.
+    let next_line = input[error.at..].find('\n').map(|at| error.at + at + 1);
+    let tabbed =
+        next_line.filter(|&start| input[start..].trim_start_matches(' ').starts_with('\t'));
+    let candidates = [
+        tabbed.map(trimmed),
+        error.open_flow.map(trimmed),
+        previous.filter(is_bare_word),
+        Some(trimmed(error.at)),
+        previous,
+        Some(trimmed(input.len() - unparsed.len())),
+        Some(trimmed(error.parsed_to)),
+    ];
+    let mut lines = Vec::new();
+    for line in candidates.into_iter().flatten().filter(has_content) {
+        if !lines.contains(&line) {
+            lines.push(line);
+        }
+    }
+    lines
+}
+
+/// What to blank in `line`, least first: an unclosed quote, the value, then all of it.
+fn repairs(input: &str, line: Span) -> impl Iterator<Item = Span> {
+    let value = input[line.range()]
+        .find(": ")
+        .map(|colon| line.start + colon + 2);
+    let quote = value.filter(|&at| input[at..line.end].starts_with(['"', '\'']));
+    let quote = quote.filter(|&at| !input[at + 1..line.end].contains(&input[at..=at]));
+    let whole = line_at(input, line.start);
+    let spans = [
+        quote.map(|at| Span::new(at, at + 1)),
+        value.map(|at| Span::new(at, line.end)),
+    ];
+    spans.into_iter().flatten().chain([whole])
+}
+
+fn content(text: &str, line: Span) -> Span {
+    let rest = text[line.range()].trim_start_matches([' ', '\t', '\u{feff}']);
+    let start = line.end - rest.len();
+    Span::new(start, start + rest.trim_ascii_end().len())
+}
+
+fn blank(input: &str, span: Span) -> String {
+    let spaces = " ".repeat(span.range().len());
+    [&input[..span.start], &spaces, &input[span.end..]].concat()
+}
+
+fn report(text: &str, error: &SyntaxError, line: Span) -> Diagnostic {
+    let culprit = content(text, line);
+    let written = &text[culprit.range()];
+    let is_inside = culprit.start <= error.at && error.at < culprit.end;
+    let span = Span::new(
+        if is_inside { error.at } else { culprit.start },
+        culprit.end,
+    );
+    let finding = Diagnostic::new(
+        "NIKA-PARSE-001",
+        span,
+        format!("this is not valid YAML: {}", error.message),
+    );
+    if written.starts_with("$schema") {
+        let fix = Fix::safe("Make it a comment", vec![Edit::insert(culprit.start, "# ")]);
+        finding
+            .with_help("this looks like an editor's modeline that lost its `#`")
+            .with_fix(fix)
+    } else if text[line.start..culprit.start].contains('\t') {
+        finding.with_help("indent with spaces, not tabs")
+    } else if written.contains("${{") && !written.contains(['"', '\'']) {
+        finding
+            .with_help("quote a value that has `${{ }}` inside brackets or braces, or beside `: `")
+    } else {
+        finding
+    }
+}
