@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use holdpoint_protocol::approval::Nonce;
+use holdpoint_protocol::reply::{Code, Reply};
 use holdpoint_protocol::request::Request;
 use holdpoint_protocol::{Digest, Report, Status};
 
@@ -154,6 +155,17 @@ impl Evidence {
         report
     }
 
+    /// The reply to an identical retry, unless that gets a report.
+    pub fn refusal(&self, file: &Path) -> Option<Reply> {
+        let code = match self.standing {
+            Standing::Tampered(_) => Code::ReceiptTampered,
+            Standing::Removed => Code::RequestRemoved,
+            _ if self.needs_recovery() => Code::RecoveryRequired,
+            _ => return None,
+        };
+        Some(Reply::new(code, self.describe(), self.next_step(file)))
+    }
+
     /// What the standing means, as a sentence.
     pub fn describe(&self) -> String {
         let state = match &self.standing {
@@ -195,7 +207,7 @@ impl Evidence {
         }
     }
 
-    pub(super) fn needs_recovery(&self) -> bool {
+    fn needs_recovery(&self) -> bool {
         use Standing::{Interrupted, NeverStarted, Unsealed};
         matches!(self.standing, Unsealed | Interrupted | NeverStarted)
     }

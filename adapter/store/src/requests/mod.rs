@@ -83,21 +83,14 @@ impl<'a> Requests<'a> {
         let Some(evidence) = self.inspect(request.run)? else {
             return Ok(None);
         };
-        let code = match evidence.standing {
-            Standing::Tampered(_) => Code::ReceiptTampered,
-            _ if evidence.request.parts != request.parts => {
-                return Err(conflict(&evidence.request, request));
-            }
-            Standing::Running | Standing::Paused | Standing::Finished => {
-                return Ok(Some(evidence.report()));
-            }
-            Standing::Removed => Code::RequestRemoved,
-            Standing::Unsealed | Standing::Interrupted | Standing::NeverStarted => {
-                Code::RecoveryRequired
-            }
-        };
-        let next = evidence.next_step(file);
-        Err(Reply::new(code, evidence.describe(), next))
+        let is_tampered = matches!(evidence.standing, Standing::Tampered(_));
+        if !is_tampered && evidence.request.parts != request.parts {
+            return Err(conflict(&evidence.request, request));
+        }
+        match evidence.refusal(file) {
+            Some(reply) => Err(reply),
+            None => Ok(Some(evidence.report())),
+        }
     }
 
     /// Mends what can be mended without running anything. `None` if there is no such request.
