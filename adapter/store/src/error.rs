@@ -40,19 +40,24 @@ pub enum Error {
 /// What is wrong with a journal's text. Lines count from one.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Flaw {
-    #[error("line {line} chains to {found}, but what comes before it hashes to {expected}")]
+    #[error(
+        "line {line} chains to {found}, but what comes before it hashes to {expected}: a line was \
+         changed, added or removed there"
+    )]
     BrokenChain {
         line: u64,
         expected: Digest,
         found: Digest,
     },
     #[error(
-        "its line endings were converted to CRLF, which changes the bytes that line {line} chains \
-         to; convert them back to LF"
+        "its line endings were converted to CRLF or CR, which changes the bytes that line {line} \
+         chains to; convert them back to LF"
     )]
     Crlf { line: u64 },
     #[error("it was saved with a byte-order mark, which is no part of the chain; remove the mark")]
     ByteOrderMark,
+    #[error("line {line} is blank, and no journal is written with a blank line; remove it")]
+    Blank { line: u64 },
     #[error("line {line} is not a frame: {cause}")]
     Malformed { line: u64, cause: String },
     #[error("it does not open with a workflow_started frame")]

@@ -41,6 +41,12 @@ impl<'a> Line<'a> {
             if number == 1 && text.starts_with("\u{feff}".as_bytes()) {
                 return Flaw::ByteOrderMark;
             }
+            if text.trim_ascii().is_empty() {
+                return Flaw::Blank { line: number };
+            }
+            if text.windows(3).any(|bytes| bytes == b"}\r{") {
+                return Flaw::Crlf { line: number + 1 };
+            }
             let cause = cause.to_string().replace(" line 1 column ", " column ");
             Flaw::Malformed {
                 line: number,

@@ -104,7 +104,7 @@ impl Reader {
         };
         let mut line = match self.chain.link(&self.text) {
             Ok(line) => line,
-            Err(Flaw::Malformed { .. }) if !is_terminated => return Ok(None),
+            Err(Flaw::Malformed { .. } | Flaw::Blank { .. }) if !is_terminated => return Ok(None),
             Err(flaw) => return Err(self.unsound(flaw)),
         };
         self.position = if is_terminated {

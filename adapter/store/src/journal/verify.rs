@@ -140,6 +140,7 @@ impl Verdict {
             | Flaw::TooDeep { .. }
             | Flaw::ValueMissing { .. } => Self::Refused,
             Flaw::Malformed { .. }
+            | Flaw::Blank { .. }
             | Flaw::BrokenChain { .. }
             | Flaw::Crlf { .. }
             | Flaw::ValueChanged { .. }

@@ -130,7 +130,8 @@ impl<'a> Requests<'a> {
     }
 }
 
-fn conflict(first: &Request, retry: &Request) -> Reply {
+/// The reply to `retry`, which reuses the id of `first` for other content.
+pub fn conflict(first: &Request, retry: &Request) -> Reply {
     let names = first.parts.keys().chain(retry.parts.keys());
     let names = names.filter(|name| first.parts.get(*name) != retry.parts.get(*name));
     let names: BTreeSet<_> = names.map(String::as_str).collect();

@@ -78,6 +78,11 @@ fn each_kind_of_damage_gets_its_verdict() {
         "FORGED",
         "CRLF",
     );
+    assert_verdict(
+        &verdict_after(|text| text + "\n"),
+        "FORGED",
+        "line 4 is blank",
+    );
     let marked = verdict_after(|text| format!("\u{feff}{text}"));
     assert_verdict(&marked, "REFUSED", "byte-order mark");
     let torn = verdict_after(|text| text[..text.len() - 20].to_owned());
