@@ -4,12 +4,10 @@ use std::borrow::Cow;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use holdpoint_language::expr::BYTES_KEY;
 use holdpoint_protocol::call::ToolCall;
 use holdpoint_protocol::canonical;
 use serde_json::{Map, Value, json};
-
-/// The key that marks an object as opaque bytes.
-const BYTES: &str = "bytes_base64";
 
 #[derive(Clone, Copy)]
 pub(super) struct Args<'a>(&'a Map<String, Value>);
@@ -61,22 +59,18 @@ pub(super) fn plain_text(value: &Value) -> Cow<'_, str> {
 }
 
 pub(super) fn bytes_value(bytes: &[u8]) -> Value {
-    json!({BYTES: BASE64_STANDARD.encode(bytes)})
+    json!({BYTES_KEY: BASE64_STANDARD.encode(bytes)})
 }
 
 /// The bytes that a `content` argument stands for.
 pub(super) fn content_bytes(content: &Value) -> Result<Cow<'_, [u8]>, String> {
-    match (content, content.get(BYTES)) {
+    match (content, content.get(BYTES_KEY)) {
         (Value::Null, _) => Err("`content` is null; did the task that makes it run?".into()),
         (Value::String(text), _) => Ok(Cow::Borrowed(text.as_bytes())),
         (_, Some(encoded)) => (encoded.as_str())
             .and_then(|encoded| BASE64_STANDARD.decode(encoded).ok())
             .map(Cow::Owned)
-            .ok_or_else(|| format!("`content.{BYTES}` is not base64")),
+            .ok_or_else(|| format!("`content.{BYTES_KEY}` is not base64")),
         (other, None) => Ok(Cow::Owned(canonical::to_string(other).into_bytes())),
     }
-}
-
-pub(super) fn is_bytes(value: &Value) -> bool {
-    value.get(BYTES).is_some()
 }

@@ -52,9 +52,10 @@ pub(super) fn validate(args: Args) -> Result<Value, Failure> {
 
 fn describe(error: &ValidationError) -> Value {
     // The library's message starts with the whole value, which would crowd out the reason.
-    let message = match crate::jq::weighs_at_most(error.instance(), 80) {
-        true => error.to_string(),
-        false => error.masked_with("the value").to_string(),
+    let message = if crate::jq::weighs_at_most(error.instance(), 80) {
+        error.to_string()
+    } else {
+        error.masked_with("the value").to_string()
     };
     json!({
         "path": error.instance_path().as_str(),

@@ -66,7 +66,9 @@ pub(crate) async fn call(
         "nika:json_diff" => compute(call, data::json_diff).await,
         "nika:json_merge_patch" => compute(call, |args| Ok(data::json_merge_patch(args))).await,
         "nika:hash" => compute(call, hash::hash).await,
-        "nika:convert" => compute_aside(call, convert::convert).await,
+        // YAML's aliases make much of little.
+        "nika:convert" if args.get("from") == "yaml" => compute_aside(call, convert::convert).await,
+        "nika:convert" => compute(call, convert::convert).await,
         "nika:validate" => compute_aside(call, data::validate).await,
         "nika:compose" => compute_aside(call, |args| Ok(compose::compose(args))).await,
         "nika:decide" => on_files(decide::decide).await,

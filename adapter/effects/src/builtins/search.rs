@@ -49,16 +49,19 @@ pub(super) fn glob(args: Args, files: &Files) -> Result<Value, Failure> {
     found.retain(|Found { path, is_link }| {
         let below = path[shown.len()..].trim_start_matches('/');
         let parent = &path[..path.rfind('/').unwrap_or(0)];
-        wanted.is_match(below)
-            && !excluded.is_match(without_dot(path))
-            && !excluded.is_match(below)
-            && match is_link {
-                true => files
-                    .permit(Access::Read, path)
-                    .is_ok_and(|to| to.as_path().is_file()),
-                // Whoever may read a folder may know the names in it.
-                false => !below.contains('/') || files.may_name(path) || files.may_name(parent),
-            }
+        if !wanted.is_match(below)
+            || excluded.is_match(without_dot(path))
+            || excluded.is_match(below)
+        {
+            false
+        } else if *is_link {
+            files
+                .permit(Access::Read, path)
+                .is_ok_and(|target| target.as_path().is_file())
+        } else {
+            // Whoever may read a folder may know the names in it.
+            !below.contains('/') || files.may_name(path) || files.may_name(parent)
+        }
     });
     Ok(found.into_iter().map(|found| found.path).collect())
 }

@@ -50,14 +50,14 @@ fn compute(args: Args, context: &Context) -> Result<Value, String> {
         other => return Err(format!("`{}` is not an operation", excerpt(other))),
     };
     let moment = result.map_err(|error| excerpt(&error.to_string()))?;
-    Ok(match zone == TimeZone::UTC {
-        true => moment.timestamp().to_string().into(),
-        false => (moment
-            .timestamp()
-            .display_with_offset(moment.offset())
-            .to_string())
-        .into(),
-    })
+    let instant = moment.timestamp();
+    if zone == TimeZone::UTC {
+        return Ok(instant.to_string().into());
+    }
+    Ok(instant
+        .display_with_offset(moment.offset())
+        .to_string()
+        .into())
 }
 
 fn now(context: &Context) -> Timestamp {

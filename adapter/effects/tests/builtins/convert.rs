@@ -17,6 +17,7 @@ fn a_table_reads_the_same_however_it_was_saved() {
         "name,n\r\"Zoé, Jr\",01\rend,\r",
         "\nname;n\nZoé, Jr;01\n;\n\nend;\n \n",
         "name\tn\nZoé, Jr\t01\nend\t\n",
+        "name, n\n\"Zoé, Jr\", 01\nend, \n",
         "sep=|\r\nname|n\r\nZoé, Jr|01\r\nend|\r\n",
         ",name , n,,\n,\"Zoé, Jr\",01,,\n,end,\n",
     ] {
@@ -34,6 +35,10 @@ fn what_would_be_misread_is_refused_with_its_cause() {
         ("a,b\n1,2,3\n", "csv", "line 2 has 3"),
         ("a,b\n1,\"open\n2,3\n", "csv", "line 2 is never closed"),
         ("a,a\n1,2\n", "csv", "named `a`"),
+        ("a|b\n1|2\n", "csv", "sep=|"),
+        ("a, b\n1, \"x\"\n", "csv", "space before a quote"),
+        ("```csv\na\n```\n", "csv", "code fence"),
+        ("{\n  \"a\": NaN\n}", "json", "NaN"),
         ("Sales,\na,b\n1,2\n", "csv", "title"),
         ("{\"a\": 1,}", "json", "line 1"),
         ("a: 1\na: 2\n", "yaml", "duplicate"),

@@ -166,3 +166,19 @@ fn a_page_is_read_up_to_the_nesting_limit_and_refused_past_it() {
         assert!(failure.message.contains("256 deep"), "{failure}");
     }
 }
+
+#[test]
+fn deep_feeds_and_selectors_overflow_no_stack() {
+    let deep = "<b>".repeat(50_000) + &"</b>".repeat(50_000);
+    for item in [format!("<description>{deep}</description>"), deep] {
+        let rss = format!("<rss version='2.0'><channel><item>{item}</item></channel></rss>");
+        assert!(fetch("text/xml", rss, mode("feed")).is_ok());
+    }
+    let selector = ":is(".repeat(200) + "h1" + &")".repeat(200);
+    let failure = fetch(
+        "text/html",
+        PAGE,
+        json!({"mode": "selector", "selector": selector}),
+    );
+    assert!(failure.unwrap_err().message.contains("not a CSS selector"));
+}

@@ -81,6 +81,7 @@ fn a_program_gives_one_json_value_or_says_why_not() {
         ("1 / 0", "not a JSON number"),
         ("{(1): 2}", "key must be text"),
         ("env", "reads the environment"),
+        (r#"["1", ""] | map(tonumber)"#, "not a number"),
         ("reduce range(200) as $i (0; [.])", "nested more than 100"),
         (
             "reduce range(40) as $i (\"x\" * 100000; [., .])",

@@ -53,14 +53,11 @@ impl Run {
     }
 
     fn permitted(mut self, read: &[&str], write: &[&str], hosts: &[&str]) -> Self {
-        let kinds: [(_, fn(String) -> Grant); 3] = [
-            (read, Grant::Read),
-            (write, Grant::Write),
-            (hosts, Grant::Host),
-        ];
-        let grants = kinds
-            .into_iter()
-            .flat_map(|(list, grant)| list.iter().map(move |&entry| grant(entry.into())));
+        let read = read.iter().map(|&path| Grant::Read(path.into()));
+        let write = write.iter().map(|&path| Grant::Write(path.into()));
+        let grants = read
+            .chain(write)
+            .chain(hosts.iter().map(|&host| Grant::Host(host.into())));
         self.context.permits = Arc::new(grants.collect());
         self
     }
@@ -123,4 +120,39 @@ fn a_call_that_the_catalogue_refuses_never_runs() {
     );
     run.fails("nothing", json!({}), "INVOKE-001", "nika:nothing");
     run.fails("chart", json!({}), "INVOKE-001", "nika:chart");
+}
+
+#[test]
+fn deep_or_circular_input_overflows_no_stack() {
+    let run = Run::new();
+    let nested = |open: &str, close: &str, depth| open.repeat(depth) + "1" + &close.repeat(depth);
+    let brackets = nested("[", "]", 100_000);
+    for (from, input) in [
+        ("json", brackets.clone()),
+        ("yaml", brackets.clone()),
+        ("toml", format!("a = {brackets}")),
+        ("toml", format!("{}a = 1", "a.".repeat(100_000))),
+    ] {
+        let to = if from == "json" { "yaml" } else { "json" };
+        let failure = run.call("convert", json!({"input": input, "from": from, "to": to}));
+        assert_eq!(
+            failure.unwrap_err().code,
+            "NIKA-BUILTIN-CONVERT-002",
+            "{from}"
+        );
+    }
+    run.gives(
+        "validate",
+        json!({"data": 1, "schema": {"$ref": "#"}}),
+        json!({"valid": true, "errors": []}),
+    );
+    for (tool, pattern) in [
+        ("glob", nested("{a,", "}", 1000)),
+        ("grep", nested("(", ")", 100_000)),
+    ] {
+        assert!(
+            run.call(tool, json!({"pattern": pattern})).is_err(),
+            "{tool}"
+        );
+    }
 }

@@ -5,6 +5,14 @@ def now: $__now__;
 def localtime: gmtime;
 def strflocaltime($format): strftime($format);
 
+# jaq makes no value of an empty text, so that `map(tonumber)` would drop a blank cell unseen.
+def tonumber:
+  if isnumber then .
+  else [strings | try fromjson catch null] as $values
+    | if ($values | length) == 1 and ($values[0] | isnumber) then $values[0]
+      else error("\(tojson) is not a number") end
+  end;
+
 def leaf_paths: paths(. < []);
 
 # Makes the objects and arrays that the path passes through.

@@ -14,6 +14,8 @@ use crate::builtins::{excerpt, plain_text};
 /// and then this row is missing.
 const END: &str = "end";
 
+const MAX_NAME_BYTES: usize = 256 << 20;
+
 /// The rows of `text`: objects under a header, otherwise arrays. Every cell is text.
 pub(super) fn read(text: &str, has_header: bool) -> Result<Value, String> {
     let rows = rows(text)?;
@@ -37,12 +39,43 @@ pub(super) fn read(text: &str, has_header: bool) -> Result<Value, String> {
         let array = |row: &Row| row.cells.iter().take(width).collect::<Value>();
         return Ok(rows.iter().map(array).collect());
     }
-    let columns = columns(first, &rows[1..], width)?;
-    let object = |row: &Row| -> Value {
-        let entry = |&(index, name): &(usize, &str)| (name.to_owned(), &row.cells[index]);
-        columns.iter().map(entry).collect()
+    objects(first, &rows[1..], width)
+}
+
+fn objects(header: &Row, rows: &[Row], width: usize) -> Result<Value, String> {
+    let columns = columns(header, rows, width)?;
+    if let [(_, name)] = columns[..]
+        && name.contains('|')
+    {
+        return Err("its cells seem to be separated by `|`; start it with the line `sep=|`".into());
+    }
+    // Every row repeats the names, so a small file can stand for a vast value.
+    if header.cells.as_slice().len().saturating_mul(rows.len()) > MAX_NAME_BYTES {
+        return Err("its header is too long for so many rows; set `has_header: false`".into());
+    }
+    // A table typed by hand has a space after each separator, which is no part of the cell.
+    let spaced = header
+        .cells
+        .iter()
+        .take(width)
+        .skip(1)
+        .all(|name| name.starts_with(' '));
+    let object = |row: &Row| {
+        let entry = |(index, name): (usize, _)| match row.cells[index].strip_prefix(' ') {
+            Some(cell) if spaced && index > 0 && cell.starts_with('"') => Err(format!(
+                "line {} has a space before a quote; remove it",
+                row.line
+            )),
+            Some(cell) if spaced && index > 0 => Ok((name, cell)),
+            _ => Ok((name, &row.cells[index])),
+        };
+        columns
+            .iter()
+            .copied()
+            .map(entry)
+            .collect::<Result<Value, _>>()
     };
-    Ok(rows[1..].iter().map(object).collect())
+    rows.iter().map(object).collect()
 }
 
 struct Row {
@@ -92,7 +125,7 @@ fn rows(text: &str) -> Result<Vec<Row>, String> {
     }
 }
 
-/// Numbers lines as an editor does. The parser's own count lags after CRLF and after empty lines.
+/// Numbers lines as an editor does. The parser's own count lags after empty lines.
 struct Lines<'a> {
     text: &'a [u8],
     table_start: usize,
@@ -210,9 +243,12 @@ pub(super) fn write(data: &Value, layout: &Layout) -> Result<String, String> {
     }
     let mut writer = WriterBuilder::new().flexible(true).from_writer(Vec::new());
     let mut write_row = |cells: &mut dyn Iterator<Item = Cow<str>>| {
-        let cells = cells.map(|cell| match layout.formula_guard && is_formula(&cell) {
-            true => format!("'{cell}"),
-            false => cell.into_owned(),
+        let cells = cells.map(|cell| {
+            if layout.formula_guard && is_formula(&cell) {
+                format!("'{cell}")
+            } else {
+                cell.into_owned()
+            }
         });
         writer
             .write_record(cells)

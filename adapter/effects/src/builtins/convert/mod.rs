@@ -13,14 +13,19 @@ const BAD_DATA: &str = "NIKA-BUILTIN-CONVERT-002";
 /// The most values in a document once its aliases are expanded, and the most cells in a table.
 const MAX_VALUES: usize = 5_000_000;
 
+const MAX_QUOTED_LINE: usize = 120;
+
 pub(super) fn convert(args: Args) -> Result<Value, Failure> {
     let (from, to) = (args.required("from"), args.required("to"));
     let has_header = args.flag("has_header").unwrap_or(true);
     let data = match (args.get("input"), from) {
+        (Value::String(text), _) if text.trim_start().starts_with("```") => {
+            Err("it is inside a Markdown code fence".into())
+        }
         (Value::String(text), "json") => parse_json(text),
         (Value::String(text), "yaml") => parse_yaml(text),
         (Value::String(text), "toml") => parse_toml(text),
-        (Value::String(text), _) => csv::read(without_bom(text), has_header),
+        (Value::String(text), _) => csv::read(&with_bare_line_feeds(text), has_header),
         (_, "csv") => Err("it is not text".into()),
         (structured, _) => Ok(structured.clone()),
     };
@@ -46,8 +51,20 @@ fn without_bom(text: &str) -> &str {
     text.strip_prefix('\u{feff}').unwrap_or(text)
 }
 
+/// The CSV and TOML parsers would keep a file's CRLF inside a value of several lines.
+fn with_bare_line_feeds(text: &str) -> String {
+    without_bom(text).replace("\r\n", "\n")
+}
+
 pub(super) fn parse_json(text: &str) -> Result<Value, String> {
-    let value = serde_json::from_str(without_bom(text)).map_err(|error| error.to_string())?;
+    let text = without_bom(text);
+    let value = serde_json::from_str(text).map_err(|error| {
+        // The line shows what the parser cannot name, such as a comment or `NaN`.
+        match text.lines().nth(error.line().saturating_sub(1)) {
+            Some(line) if line.len() <= MAX_QUOTED_LINE => format!("{error}, in `{}`", line.trim()),
+            Some(_) | None => error.to_string(),
+        }
+    })?;
     if nests_deeper_than(&value, MAX_DEPTH) {
         return Err(format!("it is nested more than {MAX_DEPTH} deep"));
     }
@@ -80,8 +97,8 @@ pub(super) fn parse_yaml(text: &str) -> Result<Value, String> {
 }
 
 fn parse_toml(text: &str) -> Result<Value, String> {
-    let text = without_bom(text);
-    let table = toml::from_str(text).map_err(|error: toml::de::Error| {
+    let text = with_bare_line_feeds(text);
+    let table = toml::from_str(&text).map_err(|error: toml::de::Error| {
         let before = error.span().and_then(|span| text.get(..span.start));
         let line = before.unwrap_or_default().matches('\n').count() + 1;
         format!("{} at line {line}", error.message())

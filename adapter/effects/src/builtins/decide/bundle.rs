@@ -48,7 +48,7 @@ pub(super) struct KeySchema {
 }
 
 fn type_expression<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Type, D::Error> {
-    Value::deserialize(deserializer).map(|_| Type::Unknown)
+    Type::from_json(&Value::deserialize(deserializer)?).map_err(de::Error::custom)
 }
 
 /// Seconds, or a duration such as `24h`.
@@ -173,9 +173,10 @@ impl Bundle {
     pub(super) fn new(document: &Value) -> Result<Self, String> {
         let bundle = Self::deserialize(document).map_err(|error| {
             let message = error.to_string();
-            match message.contains("floating point") {
-                true => format!("{message}; write whole basis points, as 8735 for 87.35%"),
-                false => message,
+            if message.contains("floating point") {
+                format!("{message}; write whole basis points, as 8735 for 87.35%")
+            } else {
+                message
             }
         })?;
         if bundle.format != 1 {

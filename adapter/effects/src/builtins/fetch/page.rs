@@ -1,6 +1,7 @@
 //! An HTML page of bounded size and depth, and the simple things that are taken from one.
 
 use std::collections::HashSet;
+use std::time::{Duration, Instant};
 
 use encoding_rs::UTF_8;
 use html5ever::driver::{ParseOpts, parse_document};
@@ -15,6 +16,10 @@ const MAX_PAGE_BYTES: usize = 16 << 20;
 const MAX_NODES: usize = 1_000_000;
 /// Parsing takes time in the square of the depth, and converting recurses.
 const MAX_NESTING: usize = 256;
+/// It also takes time in the square of one tag's attributes, which no count of nodes sees.
+const MAX_PARSE_TIME: Duration = Duration::from_secs(30);
+/// Every relative link repeats the base.
+const MAX_BASE_BYTES: usize = 2 << 10;
 const MAX_SELECTOR_BYTES: usize = 1 << 10;
 /// How much is parsed between two looks at the limits.
 const CHUNK_BYTES: usize = 4 << 10;
@@ -55,6 +60,7 @@ impl Page {
             base: response.url.clone(),
         };
         let declared = page.urls("base[href]", "href").next();
+        let declared = declared.filter(|base| base.as_str().len() <= MAX_BASE_BYTES);
         page.base = declared.unwrap_or(page.base);
         Ok(page)
     }
@@ -164,7 +170,14 @@ fn parse(mut text: &str) -> Result<Html, String> {
         HtmlTreeSink::new(Html::new_document()),
         ParseOpts::default(),
     );
+    let started = Instant::now();
     while !text.is_empty() {
+        if started.elapsed() > MAX_PARSE_TIME {
+            return Err(format!(
+                "the page takes over {} seconds to parse",
+                MAX_PARSE_TIME.as_secs()
+            ));
+        }
         let chunk;
         (chunk, text) = text.split_at(text.ceil_char_boundary(CHUNK_BYTES));
         parser.process(chunk.into());

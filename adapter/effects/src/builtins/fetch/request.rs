@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use holdpoint_language::expr::is_bytes;
 use holdpoint_protocol::Failure;
 use reqwest::Method;
 use reqwest::header::{self, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
@@ -9,7 +10,7 @@ use serde_json::Value;
 use url::{Url, form_urlencoded};
 
 use super::FAILED;
-use crate::builtins::args::is_bytes;
+
 use crate::builtins::{Args, content_bytes, excerpt, failed, invalid, plain_text};
 use crate::files::{Access, Files, check_size, with_files};
 use crate::net::{Body, MAX_BODY_BYTES, Part, Request};
