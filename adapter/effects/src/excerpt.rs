@@ -27,5 +27,8 @@ pub(crate) fn tail(bytes: &[u8]) -> String {
 /// An error with its causes, which is where HTTP clients keep the reason.
 pub(crate) fn causes(error: &dyn std::error::Error) -> String {
     let chain = std::iter::successors(Some(error), |error| error.source());
-    chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
+    chain
+        .map(ToString::to_string)
+        .collect::<Vec<_>>()
+        .join(": ")
 }

@@ -11,7 +11,10 @@ const CONNECT_LIMIT: Duration = Duration::from_secs(30);
 /// A builder with TLS set up, which follows no redirect and no proxy of the process's environment.
 pub(crate) fn client_builder() -> ClientBuilder {
     // Fails only when the provider is installed already.
-    #[expect(deprecated, reason = "ring has no post-quantum key exchange, but is far quicker to build")]
+    #[expect(
+        deprecated,
+        reason = "ring has no post-quantum key exchange, but is far quicker to build"
+    )]
     let _ = rustls::crypto::ring::default_provider().install_default();
     Client::builder()
         .user_agent(concat!("holdpoint/", env!("CARGO_PKG_VERSION")))
@@ -22,13 +25,17 @@ pub(crate) fn client_builder() -> ClientBuilder {
 /// A client for the services that the user set up, models and MCP servers, by way of the run's proxy.
 pub(crate) fn service_client(env: &Environment) -> Result<Client, String> {
     let variable = |name: &str| {
-        let value = env.get(name).or_else(|| env.get(&name.to_ascii_uppercase()));
+        let value = env
+            .get(name)
+            .or_else(|| env.get(&name.to_ascii_uppercase()));
         value.filter(|value| !value.is_empty())
     };
     let mut builder = client_builder().connect_timeout(CONNECT_LIMIT);
     if let Some(url) = variable("https_proxy") {
         let proxy = Proxy::https(url).map_err(|_| "HTTPS_PROXY is not a URL")?;
-        builder = builder.proxy(proxy.no_proxy(variable("no_proxy").and_then(|hosts| NoProxy::from_string(hosts))));
+        builder = builder.proxy(
+            proxy.no_proxy(variable("no_proxy").and_then(|hosts| NoProxy::from_string(hosts))),
+        );
     }
     builder.build().map_err(|error| excerpt::causes(&error))
 }

@@ -67,7 +67,7 @@ impl Effects {
 
     /// Runs a process to its end. Dropping the future ends it and all that it started.
     pub async fn command(&self, context: &Context, call: &CommandCall) -> Result<Value, Failure> {
-        exec::run(&self.setup, context, call).await
+        exec::run(self, context, call).await
     }
 
     /// Asks a model once, and again if its reply does not match the call's schema.

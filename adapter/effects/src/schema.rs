@@ -12,7 +12,9 @@ pub(crate) struct Schema(jsonschema::Validator);
 impl Schema {
     pub(crate) fn new(schema: &Value) -> Result<Self, String> {
         let validator = jsonschema::validator_for(schema);
-        validator.map(Self).map_err(|error| excerpt::head(&error.to_string()))
+        validator
+            .map(Self)
+            .map_err(|error| excerpt::head(&error.to_string()))
     }
 
     /// The error lists what does not fit, and where.
@@ -25,6 +27,10 @@ impl Schema {
             }
         });
         let faults: Vec<String> = faults.collect();
-        if faults.is_empty() { Ok(()) } else { Err(faults.join("; ")) }
+        if faults.is_empty() {
+            Ok(())
+        } else {
+            Err(faults.join("; "))
+        }
     }
 }

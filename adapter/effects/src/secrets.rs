@@ -84,3 +84,69 @@ pub(crate) fn read_small_text(path: &Path) -> io::Result<String> {
     }
     Ok(text.trim_start_matches('\u{feff}').to_owned())
 }
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn an_env_file_reads_the_same_as_windows_saves_it() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(
+            &file,
+            "\u{feff}A=é\r\n\r\n# note\r\nexport B=\"x\r\ny\"\r\n",
+        )
+        .unwrap();
+        let expected = [("A".into(), "é".into()), ("B".into(), "x\ny".into())];
+        assert_eq!(
+            read_env_file(file.path()).unwrap(),
+            Environment::from(expected)
+        );
+    }
+
+    #[test]
+    fn a_malformed_entry_is_counted_and_not_quoted() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, "A=1\nB=hush hush\n").unwrap();
+        let error = read_env_file(file.path()).unwrap_err().to_string();
+        assert!(
+            error.contains("entry 2") && !error.contains("hush"),
+            "{error}"
+        );
+    }
+
+    #[test]
+    fn a_secret_comes_from_a_variable_or_any_file_but_our_own() {
+        let home = tempfile::tempdir().unwrap();
+        fs::write(home.path().join("key"), "value\r\n").unwrap();
+        fs::write(home.path().join("token"), "ours").unwrap();
+        let env = [("HOME".into(), home.path().display().to_string())];
+        let setup = Setup {
+            env: Environment::from(env).into(),
+            forbidden: vec![home.path().join("token")],
+            ..Setup::default()
+        };
+        let resolve =
+            |source| resolve_secret(&setup, "s", source).map_err(|failure| failure.message);
+        assert_eq!(
+            resolve(SecretSource::File { path: "~/key" }).unwrap(),
+            "value"
+        );
+        assert_eq!(
+            resolve(SecretSource::Env { key: "HOME" }).unwrap(),
+            setup.env["HOME"]
+        );
+        assert!(
+            resolve(SecretSource::Env { key: "PATH" })
+                .unwrap_err()
+                .contains("PATH is not set")
+        );
+        assert!(
+            resolve(SecretSource::File { path: "~/token" })
+                .unwrap_err()
+                .contains("Holdpoint's own")
+        );
+    }
+}

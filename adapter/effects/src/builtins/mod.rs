@@ -28,6 +28,7 @@ use crate::jq::weighs_at_most;
 use crate::{Context, Effects};
 use args::{Args, content_bytes, plain_text};
 pub use change::FileChange;
+pub(crate) use read::read_bytes;
 
 /// The deepest value that a builtin makes. A journal can always hold it and read it back.
 pub(crate) const MAX_DEPTH: usize = 100;

@@ -41,7 +41,7 @@ pub(super) fn read(args: Args, files: &Files) -> Result<Value, Failure> {
     }
 }
 
-pub(super) fn read_bytes(files: &Files, path: &str) -> Result<Vec<u8>, Failure> {
+pub(crate) fn read_bytes(files: &Files, path: &str) -> Result<Vec<u8>, Failure> {
     let file = files.permit(Access::Read, path)?;
     file.read(MAX_FILE_BYTES)
         .map_err(|error| match error.kind() {

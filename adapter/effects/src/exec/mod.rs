@@ -13,7 +13,7 @@ use tokio::sync::Semaphore;
 
 use crate::process::{Ending, Errors, Launch, Pipes, Process};
 use crate::sandbox::{self, Jail, Proxy};
-use crate::{Context, Progress, Setup, excerpt};
+use crate::{Context, Effects, Progress, Setup, excerpt};
 
 /// Keeps a wide fan-out within the process's open files.
 static RUNNING: Semaphore = Semaphore::const_new(128);
@@ -25,12 +25,21 @@ struct Finished {
     stderr: Vec<u8>,
 }
 
-pub(crate) async fn run(setup: &Setup, context: &Context, call: &CommandCall) -> Result<Value, Failure> {
+pub(crate) async fn run(
+    effects: &Effects,
+    context: &Context,
+    call: &CommandCall,
+) -> Result<Value, Failure> {
     check_blocklist(&call.program)?;
+    let setup = effects.setup();
     let _running = RUNNING.acquire().await;
     let is_sandboxed = sandbox::is_available();
     let proxy = if is_sandboxed && !context.permits.hosts.is_empty() {
-        Some(Proxy::bind(context).await.map_err(|error| not_started(call, error))?)
+        Some(
+            Proxy::bind(context, effects.http.resolver())
+                .await
+                .map_err(|error| not_started(call, error))?,
+        )
     } else {
         None
     };
@@ -43,14 +52,22 @@ pub(crate) async fn run(setup: &Setup, context: &Context, call: &CommandCall) ->
     };
     conclude(call, finished).map_err(|failure| {
         // A refused connection says more than the exit status that it led to.
-        let refusal = proxy.and_then(Proxy::into_refusal).filter(|_| !failure.uncertain);
+        let refusal = proxy
+            .and_then(Proxy::into_refusal)
+            .filter(|_| !failure.uncertain);
         refusal.unwrap_or(failure)
     })
 }
 
 fn launch(setup: &Setup, context: &Context, call: &CommandCall, jail: Option<Jail>) -> Launch {
     // A sandbox brings a scratch folder of its own.
-    let ambient = |name: &str| setup.env.get(name).filter(|_| jail.is_none() || name != "TMPDIR").cloned();
+    let ambient = |name: &str| {
+        setup
+            .env
+            .get(name)
+            .filter(|_| jail.is_none() || name != "TMPDIR")
+            .cloned()
+    };
     Launch {
         argv: match &call.program {
             Program::Command(argv) => argv.clone(),
@@ -62,13 +79,31 @@ fn launch(setup: &Setup, context: &Context, call: &CommandCall, jail: Option<Jai
     }
 }
 
-async fn finish(launch: &Launch, context: &Context, call: &CommandCall) -> Result<Finished, Failure> {
-    let errors = if call.capture == Capture::Combined { Errors::Merged } else { Errors::Apart };
-    let (mut process, Pipes { mut stdin, stdout, stderr }) =
-        Process::start(launch, errors).await.map_err(|error| not_started(call, error))?;
+async fn finish(
+    launch: &Launch,
+    context: &Context,
+    call: &CommandCall,
+) -> Result<Finished, Failure> {
+    let errors = if call.capture == Capture::Combined {
+        Errors::Merged
+    } else {
+        Errors::Apart
+    };
+    let (
+        mut process,
+        Pipes {
+            mut stdin,
+            stdout,
+            stderr,
+        },
+    ) = Process::start(launch, errors)
+        .await
+        .map_err(|error| not_started(call, error))?;
     let feed = async move {
         // A program is free not to read its input.
-        let _ = stdin.write_all(call.stdin.as_deref().unwrap_or_default().as_bytes()).await;
+        let _ = stdin
+            .write_all(call.stdin.as_deref().unwrap_or_default().as_bytes())
+            .await;
         io::Result::Ok(())
     };
     let outcome = tokio::try_join!(
@@ -78,7 +113,11 @@ async fn finish(launch: &Launch, context: &Context, call: &CommandCall) -> Resul
         process.wait(),
     );
     match outcome {
-        Ok(((), stdout, stderr, ending)) => Ok(Finished { ending, stdout, stderr }),
+        Ok(((), stdout, stderr, ending)) => Ok(Finished {
+            ending,
+            stdout,
+            stderr,
+        }),
         Err(error) => {
             process.end().await;
             Err(failed(format!("{} was stopped: {error}", name(call))).uncertain(true))
@@ -86,7 +125,14 @@ async fn finish(launch: &Launch, context: &Context, call: &CommandCall) -> Resul
     }
 }
 
-fn conclude(call: &CommandCall, Finished { ending, stdout, stderr }: Finished) -> Result<Value, Failure> {
+fn conclude(
+    call: &CommandCall,
+    Finished {
+        ending,
+        stdout,
+        stderr,
+    }: Finished,
+) -> Result<Value, Failure> {
     let (status, signal) = match ending {
         Ending::Exited(status) => (status, None),
         // As a shell reports it.
@@ -95,14 +141,21 @@ fn conclude(call: &CommandCall, Finished { ending, stdout, stderr }: Finished) -
         Ending::Refused(failure) => return Err(failure),
     };
     if call.capture == Capture::Structured {
-        let (stdout, stderr) = (String::from_utf8_lossy(&stdout), String::from_utf8_lossy(&stderr));
+        let (stdout, stderr) = (
+            String::from_utf8_lossy(&stdout),
+            String::from_utf8_lossy(&stderr),
+        );
         return Ok(json!({"stdout": stdout, "stderr": stderr, "exit_code": status}));
     }
     if status != 0 {
         let said = excerpt::tail(if stderr.is_empty() { &stdout } else { &stderr });
         return Err(unsuccessful(call, status, signal, &said));
     }
-    let captured = if call.capture == Capture::Stderr { stderr } else { stdout };
+    let captured = if call.capture == Capture::Stderr {
+        stderr
+    } else {
+        stdout
+    };
     // The program did its work, so running it again is no safe cure.
     output::decode(captured, call.decode)
         .map_err(|cause| failed(format!("the output of {} {cause}", name(call))).uncertain(true))
@@ -115,7 +168,11 @@ fn unsuccessful(call: &CommandCall, status: i32, signal: Option<i32>, said: &str
     );
     let separator = if said.is_empty() { "" } else { ": " };
     let is_denied = said.to_lowercase().contains("permission denied") && sandbox::is_available();
-    let hint = if is_denied { " (a command reaches only what `permits:` lists)" } else { "" };
+    let hint = if is_denied {
+        " (a command reaches only what `permits:` lists)"
+    } else {
+        ""
+    };
     failed(format!("{} {how}{separator}{said}{hint}", name(call)))
         .with_detail("exit_code", status)
         .uncertain(signal.is_some())

@@ -3,8 +3,9 @@
 use std::io;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use holdpoint_language::expr::BYTES_KEY;
 use holdpoint_protocol::call::Decode;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::io::{AsyncRead, AsyncReadExt};
 
 /// The most that a process may write to one stream.
@@ -13,7 +14,10 @@ const MAX_BYTES: usize = 64 << 20;
 const MAX_SHOWN_BYTES: usize = 1 << 20;
 
 /// Reads a stream to its end. It is shown in whole lines, which split no character and no token.
-pub(super) async fn collect(mut stream: impl AsyncRead + Unpin, show: impl Fn(String)) -> io::Result<Vec<u8>> {
+pub(super) async fn collect(
+    mut stream: impl AsyncRead + Unpin,
+    show: impl Fn(String),
+) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     let mut shown = 0;
     loop {
@@ -21,10 +25,17 @@ pub(super) async fn collect(mut stream: impl AsyncRead + Unpin, show: impl Fn(St
         bytes.reserve(8192);
         let is_over = stream.read_buf(&mut bytes).await? == 0;
         if bytes.len() > MAX_BYTES {
-            return Err(io::Error::other(format!("it wrote more than {} MiB", MAX_BYTES >> 20)));
+            return Err(io::Error::other(format!(
+                "it wrote more than {} MiB",
+                MAX_BYTES >> 20
+            )));
         }
         let last_break = || bytes[known..].iter().rposition(|&byte| byte == b'\n');
-        let end = if is_over { Some(known) } else { last_break().map(|at| known + at + 1) };
+        let end = if is_over {
+            Some(known)
+        } else {
+            last_break().map(|at| known + at + 1)
+        };
         if let Some(end) = end.filter(|&end| shown < end && end <= MAX_SHOWN_BYTES) {
             show(String::from_utf8_lossy(&bytes[shown..end]).into_owned());
             shown = end;
@@ -39,14 +50,17 @@ pub(super) async fn collect(mut stream: impl AsyncRead + Unpin, show: impl Fn(St
 pub(super) fn decode(bytes: Vec<u8>, decode: Decode) -> Result<Value, String> {
     let data = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
     match decode {
-        Decode::Bytes => Ok(BASE64_STANDARD.encode(bytes).into()),
+        Decode::Bytes => Ok(json!({BYTES_KEY: BASE64_STANDARD.encode(bytes)})),
         Decode::Text => {
-            let mut text = String::from_utf8(bytes)
-                .map_err(|error| format!("is not UTF-8 ({error}); `decode: bytes` takes it as it is"))?;
+            let mut text = String::from_utf8(bytes).map_err(|error| {
+                format!("is not UTF-8 ({error}); `decode: bytes` takes it as it is")
+            })?;
             text.truncate(text.trim_end_matches(['\r', '\n']).len());
             Ok(text.into())
         }
-        Decode::Json => serde_json::from_slice(data).map_err(|error| format!("is not JSON: {error}")),
+        Decode::Json => {
+            serde_json::from_slice(data).map_err(|error| format!("is not JSON: {error}"))
+        }
         Decode::Jsonl => {
             let lines = (1..).zip(data.split(|&byte| byte == b'\n'));
             let lines = lines.filter(|(_, line)| !line.trim_ascii().is_empty());
@@ -64,17 +78,21 @@ pub(super) fn decode(bytes: Vec<u8>, decode: Decode) -> Result<Value, String> {
 mod tests {
     use std::cell::RefCell;
 
-    use serde_json::json;
-
     use super::*;
 
     #[test]
     fn each_mode_makes_its_value() {
         let decoded = |bytes: &[u8], mode| decode(bytes.to_vec(), mode).unwrap();
         assert_eq!(decoded(b" a\nb\r\n", Decode::Text), json!(" a\nb"));
-        assert_eq!(decoded(b"\xef\xbb\xbf{\"a\": 1}\n", Decode::Json), json!({"a": 1}));
+        assert_eq!(
+            decoded(b"\xef\xbb\xbf{\"a\": 1}\n", Decode::Json),
+            json!({"a": 1})
+        );
         assert_eq!(decoded(b"1\r\n\r\n[2]\r\n", Decode::Jsonl), json!([1, [2]]));
-        assert_eq!(decoded(b"\xff\n", Decode::Bytes), json!("/wo="));
+        assert_eq!(
+            decoded(b"\xff\n", Decode::Bytes),
+            json!({BYTES_KEY: "/wo="})
+        );
     }
 
     #[test]
@@ -88,7 +106,9 @@ mod tests {
     async fn a_stream_is_shown_in_whole_lines() {
         let stream = (&b"one\nt\xc3"[..]).chain(&b"\xa9\nend"[..]);
         let shown = RefCell::new(Vec::new());
-        collect(stream, |text| shown.borrow_mut().push(text)).await.unwrap();
+        collect(stream, |text| shown.borrow_mut().push(text))
+            .await
+            .unwrap();
         assert_eq!(shown.into_inner(), ["one\n", "té\n", "end"]);
     }
 }

@@ -44,8 +44,19 @@ fn descend(path: &mut PathBuf, rest: &Path, links: &mut usize) -> Option<()> {
     Some(())
 }
 
+/// An absolute path with its links resolved.
+pub(crate) fn real(path: &Path) -> PathBuf {
+    follow(PathBuf::from("/"), path).map_or(path.into(), |followed| followed.path)
+}
+
+/// The ways in which a permit can spell `real`: from the project, from `/` and from `~`.
+pub(crate) fn spellings(root: &Path, home: Option<&Path>, real: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let at_home = home.and_then(|home| Some(Path::new("~").join(real.strip_prefix(home).ok()?)));
+    [relative_to(root, real), real.into()].into_iter().chain(at_home)
+}
+
 /// The way from `base` to `path`, both absolute.
-pub(super) fn relative_to(base: &Path, path: &Path) -> PathBuf {
+fn relative_to(base: &Path, path: &Path) -> PathBuf {
     let pairs = base.components().zip(path.components());
     let shared = pairs.take_while(|(a, b)| a == b).count();
     let up = base.components().skip(shared).map(|_| Component::ParentDir);

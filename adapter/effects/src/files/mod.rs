@@ -14,7 +14,8 @@ use holdpoint_protocol::{Category, Failure};
 
 use crate::Setup;
 pub(crate) use io::{Existing, MAX_FILE_BYTES, check_size};
-use links::{follow, relative_to};
+use links::follow;
+pub(crate) use links::{real, spellings};
 
 /// What a call does to a path.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -40,7 +41,6 @@ pub(crate) struct Files {
 
 impl Files {
     pub(crate) fn new(setup: &Setup, permits: Arc<Permits>) -> Self {
-        let real = |path: &Path| follow(PathBuf::from("/"), path).map_or(path.into(), |f| f.path);
         Self {
             permits,
             root: real(&setup.root),
@@ -107,19 +107,9 @@ impl Files {
 
     /// Whether the permits admit `real` by any of the ways to spell it.
     fn admits(&self, access: Access, real: &Path) -> bool {
-        let at_home = self
-            .home
-            .as_ref()
-            .and_then(|home| real.strip_prefix(home).ok());
-        let at_home = at_home.map(|rest| Path::new("~").join(rest));
-        [
-            Some(relative_to(&self.root, real)),
-            Some(real.into()),
-            at_home,
-        ]
-        .iter()
-        .filter_map(|spelling| spelling.as_ref()?.to_str())
-        .any(|spelling| self.permits.allows(&access.grant(spelling)))
+        spellings(&self.root, self.home.as_deref(), real).any(|spelling| {
+            (spelling.to_str()).is_some_and(|spelling| self.permits.allows(&access.grant(spelling)))
+        })
     }
 }
 

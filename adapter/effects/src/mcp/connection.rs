@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use holdpoint_language::permits::Permits;
 use holdpoint_protocol::{Category, Failure};
-use rmcp::model::{CallToolRequestParams, CallToolResult, ClientCapabilities, ClientConfig, Implementation, Tool};
+use rmcp::model::{
+    CallToolRequestParams, CallToolResult, ClientCapabilities, ClientConfig, Implementation, Tool,
+};
 use rmcp::service::{RunningService, ServiceError};
 use rmcp::transport::StreamableHttpClientTransport;
 use rmcp::transport::async_rw::AsyncRwTransport;
@@ -39,23 +41,49 @@ pub(super) struct Connection {
 }
 
 impl Connection {
-    pub(super) async fn open(setup: &Setup, permits: &Permits, name: &str, entry: Server) -> Result<Self, Failure> {
+    pub(super) async fn open(
+        setup: &Setup,
+        permits: &Permits,
+        name: &str,
+        entry: Server,
+    ) -> Result<Self, Failure> {
         let opening = async {
             let (session, process) = match &entry.transport {
                 Transport::Stdio { argv, env, cwd } => {
                     // The entry is the user's own, so it may set any variable.
-                    let mut composed = permits.compose_env(|name| setup.env.get(name).cloned(), &BTreeMap::new());
+                    let mut composed =
+                        permits.compose_env(|name| setup.env.get(name).cloned(), &BTreeMap::new());
                     composed.extend(env.clone());
-                    over_stdio(&Launch { argv: argv.clone(), cwd: setup.root.join(cwd), env: composed, jail: None }).await?
+                    over_stdio(&Launch {
+                        argv: argv.clone(),
+                        cwd: setup.root.join(cwd),
+                        env: composed,
+                        jail: None,
+                    })
+                    .await?
                 }
                 Transport::Http { url, headers } => (over_http(setup, url, headers).await?, None),
             };
-            let tools = session.list_all_tools().await.map_err(|error| error.to_string())?;
+            let tools = session
+                .list_all_tools()
+                .await
+                .map_err(|error| error.to_string())?;
             Ok((session, process, tools))
         };
-        let too_slow = |_| Err(format!("it did not start in {} seconds", START_LIMIT.as_secs()));
+        let too_slow = |_| {
+            Err(format!(
+                "it did not start in {} seconds",
+                START_LIMIT.as_secs()
+            ))
+        };
         match timeout(START_LIMIT, opening).await.unwrap_or_else(too_slow) {
-            Ok((session, process, tools)) => Ok(Self { name: name.to_owned(), entry, session, process, tools }),
+            Ok((session, process, tools)) => Ok(Self {
+                name: name.to_owned(),
+                entry,
+                session,
+                process,
+                tools,
+            }),
             Err(cause) => {
                 let is_remote = matches!(entry.transport, Transport::Http { .. });
                 Err(unavailable(name, &entry.without_tokens(&cause)).transient(is_remote))
@@ -67,11 +95,23 @@ impl Connection {
         !self.session.is_transport_closed()
     }
 
-    pub(super) async fn call(&self, tool: &str, args: &Map<String, Value>) -> Result<Value, Failure> {
+    pub(super) async fn call(
+        &self,
+        tool: &str,
+        args: &Map<String, Value>,
+    ) -> Result<Value, Failure> {
         let id = format!("mcp:{}/{tool}", self.name);
         let Some(known) = self.tools.iter().find(|known| known.name == tool) else {
-            let names = self.tools.iter().map(|tool| &*tool.name).collect::<Vec<_>>().join(", ");
-            return Err(unknown_tool(format!("there is no tool `{id}`; the server has: {}", excerpt::head(&names))));
+            let names = self
+                .tools
+                .iter()
+                .map(|tool| &*tool.name)
+                .collect::<Vec<_>>()
+                .join(", ");
+            return Err(unknown_tool(format!(
+                "there is no tool `{id}`; the server has: {}",
+                excerpt::head(&names)
+            )));
         };
         // A schema that we cannot read is left for its server to apply.
         if let Ok(schema) = Schema::new(&json!(known.input_schema)) {
@@ -81,12 +121,17 @@ impl Connection {
             })?;
         }
         let failed = |said: &str| {
-            let message = format!("`{id}` failed: {}", excerpt::head(&self.entry.without_tokens(said)));
+            let message = format!(
+                "`{id}` failed: {}",
+                excerpt::head(&self.entry.without_tokens(said))
+            );
             Failure::new("NIKA-MCP-002", Category::ToolError, message)
         };
         let request = CallToolRequestParams::new(tool.to_owned()).with_arguments(args.clone());
         match self.session.call_tool(request).await {
-            Ok(result) if result.is_error == Some(true) => Err(failed(&text_of(&result).unwrap_or_else(|| json!(result.content).to_string()))),
+            Ok(result) if result.is_error == Some(true) => Err(failed(
+                &text_of(&result).unwrap_or_else(|| json!(result.content).to_string()),
+            )),
             Ok(result) => Ok(value_of(result)),
             Err(ServiceError::McpError(error)) => Err(failed(&error.message)),
             // The request was sent, or may have been, and no answer came.
@@ -106,13 +151,19 @@ impl Connection {
 }
 
 fn client() -> ClientConfig {
-    ClientConfig::new(ClientCapabilities::default(), Implementation::new("holdpoint", env!("CARGO_PKG_VERSION")))
+    ClientConfig::new(
+        ClientCapabilities::default(),
+        Implementation::new("holdpoint", env!("CARGO_PKG_VERSION")),
+    )
 }
 
 async fn over_stdio(launch: &Launch) -> Result<(Session, Option<Process>), String> {
-    let (mut process, pipes) = Process::start(launch, Errors::Apart).await.map_err(|error| error.to_string())?;
+    let (mut process, pipes) = Process::start(launch, Errors::Apart)
+        .await
+        .map_err(|error| error.to_string())?;
     let log = tokio::spawn(last_words(pipes.stderr));
-    let transport = AsyncRwTransport::new_client(pipes.stdout, pipes.stdin).with_max_line_length(MAX_MESSAGE_BYTES);
+    let transport = AsyncRwTransport::new_client(pipes.stdout, pipes.stdin)
+        .with_max_line_length(MAX_MESSAGE_BYTES);
     let error = match client().serve(transport).await {
         Ok(session) => return Ok((session, Some(process))),
         Err(error) => error,
@@ -121,7 +172,10 @@ async fn over_stdio(launch: &Launch) -> Result<(Session, Option<Process>), Strin
     Err(match timeout(GRACE, process.wait()).await {
         Ok(Ok(Ending::NotStarted(cause))) => format!("`{program}` could not start: {cause}"),
         Ok(Ok(Ending::Exited(status @ 1..))) => {
-            format!("`{program}` exited with status {status}: {}", log.await.unwrap_or_default())
+            format!(
+                "`{program}` exited with status {status}: {}",
+                log.await.unwrap_or_default()
+            )
         }
         _ => excerpt::head(&error.to_string()),
     })
@@ -137,16 +191,27 @@ async fn last_words(mut log: pipe::Receiver) -> String {
     excerpt::tail(&kept)
 }
 
-async fn over_http(setup: &Setup, url: &str, headers: &BTreeMap<String, String>) -> Result<Session, String> {
+async fn over_http(
+    setup: &Setup,
+    url: &str,
+    headers: &BTreeMap<String, String>,
+) -> Result<Session, String> {
     let headers = headers.iter().map(|(name, value)| {
-        name.parse().ok().zip(value.parse().ok()).ok_or_else(|| format!("its header `{name}` is not valid"))
+        name.parse()
+            .ok()
+            .zip(value.parse().ok())
+            .ok_or_else(|| format!("its header `{name}` is not valid"))
     });
     let config = StreamableHttpClientTransportConfig::with_uri(url)
         .custom_headers(headers.collect::<Result<HashMap<_, _>, _>>()?)
         .max_sse_event_size(MAX_MESSAGE_BYTES)
         .max_json_response_size(MAX_MESSAGE_BYTES);
-    let transport = StreamableHttpClientTransport::with_client(http::service_client(&setup.env)?, config);
-    client().serve(transport).await.map_err(|error| excerpt::head(&error.to_string()))
+    let transport =
+        StreamableHttpClientTransport::with_client(http::service_client(&setup.env)?, config);
+    client()
+        .serve(transport)
+        .await
+        .map_err(|error| excerpt::head(&error.to_string()))
 }
 
 /// The structured result, or else the text, or else the content blocks as they came.
@@ -154,14 +219,21 @@ fn value_of(result: CallToolResult) -> Value {
     let text = text_of(&result).map(Value::String);
     // The protocol wants an object, so servers wrap a plain text in one.
     let is_wrapped_text = |value: &Value| {
-        value.as_object().is_some_and(|fields| fields.len() == 1 && fields.values().next() == text.as_ref())
+        value
+            .as_object()
+            .is_some_and(|fields| fields.len() == 1 && fields.values().next() == text.as_ref())
     };
-    let structured = result.structured_content.filter(|value| !is_wrapped_text(value));
+    let structured = result
+        .structured_content
+        .filter(|value| !is_wrapped_text(value));
     structured.or(text).unwrap_or_else(|| json!(result.content))
 }
 
 /// The content, if all of it is text.
 fn text_of(result: &CallToolResult) -> Option<String> {
-    let texts = result.content.iter().map(|block| Some(block.as_text()?.text.as_str()));
+    let texts = result
+        .content
+        .iter()
+        .map(|block| Some(block.as_text()?.text.as_str()));
     Some(texts.collect::<Option<Vec<_>>>()?.join("\n"))
 }

@@ -27,15 +27,34 @@ type Slot = Arc<tokio::sync::Mutex<Option<Arc<Connection>>>>;
 pub(crate) struct Servers(Mutex<BTreeMap<Key, Slot>>);
 
 impl Servers {
-    pub(crate) async fn call(&self, setup: &Setup, context: &Context, call: &ToolCall) -> Result<Value, Failure> {
-        let path = call.tool.strip_prefix("mcp:").and_then(|path| path.split_once('/'));
-        let (server, tool) = path.ok_or_else(|| unknown_tool(format!("there is no tool `{}`", call.tool)))?;
-        self.connect(setup, context, server).await?.call(tool, &call.args).await
+    pub(crate) async fn call(
+        &self,
+        setup: &Setup,
+        context: &Context,
+        call: &ToolCall,
+    ) -> Result<Value, Failure> {
+        let path = call
+            .tool
+            .strip_prefix("mcp:")
+            .and_then(|path| path.split_once('/'));
+        let (server, tool) =
+            path.ok_or_else(|| unknown_tool(format!("there is no tool `{}`", call.tool)))?;
+        self.connect(setup, context, server)
+            .await?
+            .call(tool, &call.args)
+            .await
     }
 
     /// The tools that a whitelist's pattern matches, with their ids.
-    pub(crate) async fn tools(&self, setup: &Setup, context: &Context, pattern: &str) -> Result<Vec<(String, Tool)>, Failure> {
-        let named = pattern.strip_prefix("mcp:").and_then(|path| path.split_once('/'));
+    pub(crate) async fn tools(
+        &self,
+        setup: &Setup,
+        context: &Context,
+        pattern: &str,
+    ) -> Result<Vec<(String, Tool)>, Failure> {
+        let named = pattern
+            .strip_prefix("mcp:")
+            .and_then(|path| path.split_once('/'));
         let servers = match named {
             Some((server, _)) if !server.contains(['*', '?', '[']) => vec![server.to_owned()],
             // A pattern for any server asks for those that there are, which may be none.
@@ -46,9 +65,15 @@ impl Servers {
             }
         };
         let mut found = Vec::new();
-        for server in servers.iter().filter(|server| may_use(&context.permits, server)) {
+        for server in servers
+            .iter()
+            .filter(|server| may_use(&context.permits, server))
+        {
             let connection = self.connect(setup, context, server).await?;
-            let tools = connection.tools.iter().map(|tool| (format!("mcp:{server}/{}", tool.name), tool.clone()));
+            let tools = connection
+                .tools
+                .iter()
+                .map(|tool| (format!("mcp:{server}/{}", tool.name), tool.clone()));
             found.extend(tools.filter(|(id, _)| whitelist_admits([pattern], id)));
         }
         Ok(found)
@@ -66,7 +91,12 @@ impl Servers {
     }
 
     /// A server that has gone is started again.
-    async fn connect(&self, setup: &Setup, context: &Context, server: &str) -> Result<Arc<Connection>, Failure> {
+    async fn connect(
+        &self,
+        setup: &Setup,
+        context: &Context,
+        server: &str,
+    ) -> Result<Arc<Connection>, Failure> {
         let key = (server.to_owned(), context.permits.env.clone());
         let slot = Arc::clone(self.slots().entry(key).or_default());
         let mut slot = slot.lock().await;
@@ -87,7 +117,10 @@ impl Servers {
 /// Whether the permits grant any tool of a server. One that they do not is never started.
 fn may_use(permits: &Permits, server: &str) -> bool {
     let server = format!("mcp:{server}");
-    permits.tools.granted().any(|grant| whitelist_admits(grant.split('/').next(), &server))
+    permits
+        .tools
+        .granted()
+        .any(|grant| whitelist_admits(grant.split('/').next(), &server))
 }
 
 fn unavailable(server: &str, cause: &str) -> Failure {

@@ -20,7 +20,10 @@ impl Contract {
 
     /// Gives a final reply its structured value. One that only calls for tools is not final.
     pub(super) fn settle(&self, reply: &mut ModelReply) -> Result<(), Misfit> {
-        let done = reply.tool_calls.iter().find(|requested| requested.call.tool == DONE);
+        let done = reply
+            .tool_calls
+            .iter()
+            .find(|requested| requested.call.tool == DONE);
         if done.is_none() && !reply.tool_calls.is_empty() {
             return Ok(());
         }
@@ -36,8 +39,11 @@ impl Contract {
 
 impl Misfit {
     pub(super) fn into_failure(self, reply: ModelReply) -> Failure {
-        unfit(format!("the model's reply does not match the schema: {}", self.0))
-            .with_detail("partial_output", reply.text)
+        unfit(format!(
+            "the model's reply does not match the schema: {}",
+            self.0
+        ))
+        .with_detail("partial_output", reply.text)
     }
 }
 
@@ -50,7 +56,10 @@ fn json_in(text: &str) -> Result<Value, Misfit> {
     serde_json::from_str(text).or_else(|error| {
         let fenced = text.split_once("```").and_then(|(_, rest)| {
             let code = rest.strip_prefix("json").unwrap_or(rest);
-            serde_json::Deserializer::from_str(code).into_iter().next()?.ok()
+            serde_json::Deserializer::from_str(code)
+                .into_iter()
+                .next()?
+                .ok()
         });
         fenced.ok_or_else(|| Misfit(format!("it is not JSON ({error})")))
     })

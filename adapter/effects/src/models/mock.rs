@@ -53,7 +53,11 @@ pub(super) fn answer(
 
 /// A small value that fits `schema`: its required fields, first choices and one item to a list.
 fn sample(schema: &Value) -> Value {
-    Sampler { root: schema, values: 0 }.value(schema, 0)
+    Sampler {
+        root: schema,
+        values: 0,
+    }
+    .value(schema, 0)
 }
 
 struct Sampler<'a> {
@@ -70,9 +74,17 @@ impl Sampler<'_> {
         if let Some(fixed) = schema.get("const").or_else(|| schema["enum"].get(0)) {
             return fixed.clone();
         }
-        let referred = schema["$ref"].as_str().and_then(|to| self.root.pointer(to.strip_prefix('#')?));
-        let first = || ["anyOf", "oneOf", "allOf"].iter().find_map(|key| schema[key].get(0));
-        let kind = schema["type"].as_str().or_else(|| schema["type"][0].as_str());
+        let referred = schema["$ref"]
+            .as_str()
+            .and_then(|to| self.root.pointer(to.strip_prefix('#')?));
+        let first = || {
+            ["anyOf", "oneOf", "allOf"]
+                .iter()
+                .find_map(|key| schema[key].get(0))
+        };
+        let kind = schema["type"]
+            .as_str()
+            .or_else(|| schema["type"][0].as_str());
         if let Some(other) = referred.or_else(first).filter(|_| kind.is_none()) {
             return self.value(other, depth + 1);
         }
@@ -90,7 +102,10 @@ impl Sampler<'_> {
     fn object(&mut self, schema: &Value, depth: usize) -> Value {
         let required = schema["required"].as_array().into_iter().flatten();
         let fields = required.filter_map(Value::as_str).map(|name| {
-            (name.to_owned(), self.value(&schema["properties"][name], depth + 1))
+            (
+                name.to_owned(),
+                self.value(&schema["properties"][name], depth + 1),
+            )
         });
         Value::Object(fields.collect())
     }
@@ -99,7 +114,9 @@ impl Sampler<'_> {
         // A tree's list of subtrees has to be empty somewhere.
         let usual = usize::from(depth < MAX_DEPTH / 8);
         let length = length(schema, "minItems", "maxItems", usual);
-        (0..length).map(|_| self.value(&schema["items"], depth + 1)).collect()
+        (0..length)
+            .map(|_| self.value(&schema["items"], depth + 1))
+            .collect()
     }
 }
 
@@ -169,7 +186,11 @@ mod tests {
             json!({"type": "array", "items": {"$ref": "#"}}),
             json!({"anyOf": [{"type": "boolean"}, {"type": "null"}]}),
         ] {
-            assert_eq!(Schema::new(&schema).unwrap().check(&sample(&schema)), Ok(()), "{schema}");
+            assert_eq!(
+                Schema::new(&schema).unwrap().check(&sample(&schema)),
+                Ok(()),
+                "{schema}"
+            );
         }
     }
 

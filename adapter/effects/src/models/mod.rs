@@ -41,7 +41,9 @@ pub(crate) async fn ask(
     if context.cost_cap_usd.is_some() && price.is_none() {
         return Err(prices::unenforceable_cap(provider, name));
     }
-    let client = effects.model_client.get_or_init(|| http::service_client(env));
+    let client = effects
+        .model_client
+        .get_or_init(|| http::service_client(env));
     let mut conversation = Conversation {
         endpoint: Endpoint::new(env, provider, name)?,
         client: client.as_ref().map_err(provider_failure)?,
@@ -102,7 +104,7 @@ impl Conversation<'_> {
         let (client, progress) = (self.client, &context.progress);
         let draft = transport::send(client, &self.endpoint, &mut self.request, progress).await?;
         let usage = self.bill(&draft);
-        check_ending(&draft)?;
+        check_ending(&draft, self.request.call)?;
         if draft.tokens.is_none() && self.price.is_some() {
             return Err(no_usage(self.request.call));
         }
@@ -110,7 +112,10 @@ impl Conversation<'_> {
         let turn = self.request.turns.len();
         let tool_calls = draft.calls.into_iter().enumerate().map(|(index, drafted)| {
             Ok(RequestedCall {
-                call: self.request.offer.resolve(&drafted.name, &drafted.arguments)?,
+                call: self
+                    .request
+                    .offer
+                    .resolve(&drafted.name, &drafted.arguments)?,
                 id: drafted.id.unwrap_or_else(|| format!("call_{turn}_{index}")),
             })
         });
@@ -142,8 +147,10 @@ impl Conversation<'_> {
 }
 
 /// Fails a reply that was refused, is empty or was cut off.
-fn check_ending(draft: &Draft) -> Result<(), Failure> {
+fn check_ending(draft: &Draft, call: &ModelCall) -> Result<(), Failure> {
     let is_empty = draft.text.trim().is_empty() && draft.calls.is_empty();
+    // An agent whose tools have done its work may have nothing to add.
+    let may_be_empty = !call.transcript.is_empty() && call.schema.is_none();
     match &draft.stop {
         Some(Stop::Refused(reason)) => {
             let message = format!("the model declined to answer: {reason}");
@@ -153,6 +160,7 @@ fn check_ending(draft: &Draft) -> Result<(), Failure> {
             let message = format!("the model failed while answering: {reason}");
             Err(provider_failure(message).transient(true))
         }
+        Some(Stop::Finished) if may_be_empty => Ok(()),
         _ if is_empty => Err(Failure::new(
             "NIKA-INFER-004",
             Category::ValidationError,
@@ -160,16 +168,21 @@ fn check_ending(draft: &Draft) -> Result<(), Failure> {
         )),
         Some(Stop::CutOff(reason)) => {
             let message = "the model's answer was cut off; raise `max_tokens`";
-            Err(Failure::new("NIKA-INFER-005", Category::BudgetError, message)
-                .with_detail("partial_output", Value::from(draft.text.as_str()))
-                .with_detail("stop_reason", reason.as_str()))
+            Err(
+                Failure::new("NIKA-INFER-005", Category::BudgetError, message)
+                    .with_detail("partial_output", Value::from(draft.text.as_str()))
+                    .with_detail("stop_reason", reason.as_str()),
+            )
         }
         Some(Stop::Finished) | None => Ok(()),
     }
 }
 
 fn no_usage(call: &ModelCall) -> Failure {
-    let message = format!("{} reported no token usage, so its cost is unknown", call.model);
+    let message = format!(
+        "{} reported no token usage, so its cost is unknown",
+        call.model
+    );
     if call.tools.is_empty() {
         Failure::new("NIKA-INFER-003", Category::ValidationError, message)
     } else {

@@ -2,9 +2,9 @@
 
 use holdpoint_language::catalogue::{self, Builtin, Place};
 use holdpoint_language::permits::whitelist_admits;
+use holdpoint_protocol::Failure;
 use holdpoint_protocol::call::ToolCall;
 use holdpoint_protocol::model::ModelCall;
-use holdpoint_protocol::Failure;
 use serde_json::{Map, Value, json};
 
 use super::provider_failure;
@@ -31,15 +31,26 @@ pub(super) struct Tool {
 
 impl Offer {
     /// What the whitelist admits, short of what the permits would refuse.
-    pub(super) async fn new(effects: &Effects, context: &Context, call: &ModelCall) -> Result<Self, Failure> {
+    pub(super) async fn new(
+        effects: &Effects,
+        context: &Context,
+        call: &ModelCall,
+    ) -> Result<Self, Failure> {
         let mut offer = Self::default();
-        for pattern in call.tools.iter().filter(|pattern| !pattern.starts_with('!')) {
+        for pattern in call
+            .tools
+            .iter()
+            .filter(|pattern| !pattern.starts_with('!'))
+        {
             let builtins = catalogue::builtins().filter(|builtin| builtin.place != Place::Media);
             let builtins = builtins.filter(|builtin| whitelist_admits([pattern], builtin.name));
-            let mut matches: Vec<_> = builtins.map(|builtin| Tool::builtin(builtin, call)).collect();
+            let mut matches: Vec<_> = builtins
+                .map(|builtin| Tool::builtin(builtin, call))
+                .collect();
             if !pattern.starts_with("nika:") {
                 // Boxed so that a call with no MCP tool stays small.
-                let served = Box::pin(effects.servers.tools(&effects.setup, context, pattern)).await?;
+                let served =
+                    Box::pin(effects.servers.tools(&effects.setup, context, pattern)).await?;
                 matches.extend(served.into_iter().map(|(id, tool)| {
                     let parameters = Value::Object((*tool.input_schema).clone());
                     Tool::new(id, &tool.description.unwrap_or_default(), parameters)
@@ -67,7 +78,9 @@ impl Offer {
         let args = match arguments.trim() {
             "" | "null" => Map::new(),
             json => serde_json::from_str(json).map_err(|error| {
-                let message = format!("the model called `{tool}` with arguments that are no JSON object: {error}");
+                let message = format!(
+                    "the model called `{tool}` with arguments that are no JSON object: {error}"
+                );
                 provider_failure(message).transient(true)
             })?,
         };
@@ -77,7 +90,12 @@ impl Offer {
 
 impl Tool {
     fn new(id: String, description: &str, parameters: Value) -> Self {
-        Self { name: wire_name(&id), id, description: description.to_owned(), parameters }
+        Self {
+            name: wire_name(&id),
+            id,
+            description: description.to_owned(),
+            parameters,
+        }
     }
 
     fn builtin(builtin: &Builtin, call: &ModelCall) -> Self {
@@ -94,7 +112,10 @@ fn result_parameter(mut schema: Value) -> Value {
     let mut parameters = json!({"type": "object", "required": ["result"]});
     // References start from the root, so what they name moves up.
     for key in ["$defs", "definitions"] {
-        if let Some(definitions) = schema.as_object_mut().and_then(|schema| schema.shift_remove(key)) {
+        if let Some(definitions) = schema
+            .as_object_mut()
+            .and_then(|schema| schema.shift_remove(key))
+        {
             parameters[key] = definitions;
         }
     }
@@ -110,7 +131,11 @@ pub(super) fn wire_name(id: &str) -> String {
     }
     // The name lost something, so a digest keeps it apart from others.
     let digest = blake3::hash(id.as_bytes()).to_hex();
-    format!("{}_{}", &name[..name.len().min(MAX_NAME_BYTES - 9)], &digest[..8])
+    format!(
+        "{}_{}",
+        &name[..name.len().min(MAX_NAME_BYTES - 9)],
+        &digest[..8]
+    )
 }
 
 fn tool_id(name: &str) -> String {
@@ -135,9 +160,19 @@ mod tests {
     #[test]
     fn awkward_names_stay_short_and_apart() {
         let long = "x".repeat(80);
-        let ids = ["mcp:a/b.c", "mcp:a/b_c", "mcp:a/bé", &format!("mcp:a/{long}1"), &format!("mcp:a/{long}2")];
+        let ids = [
+            "mcp:a/b.c",
+            "mcp:a/b_c",
+            "mcp:a/bé",
+            &format!("mcp:a/{long}1"),
+            &format!("mcp:a/{long}2"),
+        ];
         let names: std::collections::BTreeSet<_> = ids.iter().map(|id| wire_name(id)).collect();
         assert_eq!(names.len(), ids.len());
-        assert!(names.iter().all(|name| name.is_ascii() && name.len() <= MAX_NAME_BYTES));
+        assert!(
+            names
+                .iter()
+                .all(|name| name.is_ascii() && name.len() <= MAX_NAME_BYTES)
+        );
     }
 }

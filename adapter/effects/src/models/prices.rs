@@ -26,7 +26,11 @@ pub(super) struct Price {
 
 impl Price {
     /// The price that the user set for the provider, or else the model's list price.
-    pub(super) fn of(env: &Environment, provider: Provider, name: &str) -> Result<Option<Self>, Failure> {
+    pub(super) fn of(
+        env: &Environment,
+        provider: Provider,
+        name: &str,
+    ) -> Result<Option<Self>, Failure> {
         let Some(setting) = provider.setting(env, "PRICE") else {
             return Ok(listed(provider.id, name).or_else(|| listed(provider.id, family(name))));
         };
@@ -38,8 +42,17 @@ impl Price {
     }
 
     fn parse<'a>(columns: impl Iterator<Item = &'a str>) -> Option<Self> {
-        let rate = |text: &str| text.trim().parse().ok().filter(|rate| (0.0..f64::INFINITY).contains(rate));
-        let rates = |input, cached_input, output| Rates { input, cached_input, output };
+        let rate = |text: &str| {
+            text.trim()
+                .parse()
+                .ok()
+                .filter(|rate| (0.0..f64::INFINITY).contains(rate))
+        };
+        let rates = |input, cached_input, output| Rates {
+            input,
+            cached_input,
+            output,
+        };
         let (usual, long) = match columns.map(rate).collect::<Option<Vec<f64>>>()?[..] {
             [input, output] => (rates(input, input, output), None),
             [input, cached, output] => (rates(input, cached, output), None),
@@ -52,7 +65,10 @@ impl Price {
         Some(Self { usual, long })
     }
 
-    #[expect(clippy::cast_precision_loss, reason = "token counts are far below 2^53")]
+    #[expect(
+        clippy::cast_precision_loss,
+        reason = "token counts are far below 2^53"
+    )]
     pub(super) fn cost(self, tokens: Tokens) -> f64 {
         let (input, output) = (tokens.input as f64, tokens.output as f64);
         let cached = tokens.cached_input.min(tokens.input) as f64;
@@ -67,7 +83,9 @@ impl Price {
 const PRICE_FORM: &str = "INPUT/OUTPUT in USD per million tokens, such as 0.5/1.5";
 
 fn listed(provider: &str, name: &str) -> Option<Price> {
-    let mut rows = LIST.lines().filter_map(|row| row.strip_prefix(provider)?.strip_prefix('/'));
+    let mut rows = LIST
+        .lines()
+        .filter_map(|row| row.strip_prefix(provider)?.strip_prefix('/'));
     let columns = rows.find_map(|row| row.strip_prefix(name)?.strip_prefix(' '))?;
     Price::parse(columns.split(' '))
 }
@@ -75,13 +93,20 @@ fn listed(provider: &str, name: &str) -> Option<Price> {
 /// A model's name without `-latest` or the date of a snapshot.
 fn family(name: &str) -> &str {
     let is_date = |text: &str| {
-        text.starts_with("-20") && text.bytes().all(|byte| byte == b'-' || byte.is_ascii_digit())
+        text.starts_with("-20")
+            && text
+                .bytes()
+                .all(|byte| byte == b'-' || byte.is_ascii_digit())
     };
-    let undated = ["-20250101".len(), "-2025-01-01".len()].into_iter().find_map(|length| {
-        let (family, date) = name.split_at_checked(name.len().checked_sub(length)?)?;
-        is_date(date).then_some(family)
-    });
-    undated.or_else(|| name.strip_suffix("-latest")).unwrap_or(name)
+    let undated = ["-20250101".len(), "-2025-01-01".len()]
+        .into_iter()
+        .find_map(|length| {
+            let (family, date) = name.split_at_checked(name.len().checked_sub(length)?)?;
+            is_date(date).then_some(family)
+        });
+    undated
+        .or_else(|| name.strip_suffix("-latest"))
+        .unwrap_or(name)
 }
 
 pub(super) fn unenforceable_cap(provider: Provider, name: &str) -> Failure {
@@ -123,7 +148,21 @@ mod tests {
     #[test]
     fn cached_and_long_prompts_have_their_own_rates() {
         let price = Price::parse("2 1 8 1000000 4 16".split(' ')).unwrap();
-        let cost = |input, cached_input| price.cost(Tokens { input, cached_input, output: 1_000_000 });
-        assert_eq!([cost(1_000_000, 0), cost(1_000_000, 500_000), cost(2_000_000, 0)].map(|usd| usd.to_string()), ["10", "9.5", "24"]);
+        let cost = |input, cached_input| {
+            price.cost(Tokens {
+                input,
+                cached_input,
+                output: 1_000_000,
+            })
+        };
+        assert_eq!(
+            [
+                cost(1_000_000, 0),
+                cost(1_000_000, 500_000),
+                cost(2_000_000, 0)
+            ]
+            .map(|usd| usd.to_string()),
+            ["10", "9.5", "24"]
+        );
     }
 }

@@ -27,7 +27,12 @@ impl Provider {
             catalogue::Wire::Gemini => Wire::Gemini,
             catalogue::Wire::Mock => return None,
         };
-        Some(Self { id: entry.id, wire, base_url: entry.base_url, key_variable: entry.key_variable })
+        Some(Self {
+            id: entry.id,
+            wire,
+            base_url: entry.base_url,
+            key_variable: entry.key_variable,
+        })
     }
 
     /// The name of one of this provider's settings, such as `NIKA_OPENAI_BASE_URL`.
@@ -40,7 +45,8 @@ impl Provider {
     }
 
     fn key<'a>(&self, env: &'a Environment) -> Option<&'a str> {
-        self.setting(env, "API_KEY").or_else(|| non_blank(env, self.key_variable?))
+        self.setting(env, "API_KEY")
+            .or_else(|| non_blank(env, self.key_variable?))
     }
 }
 
@@ -57,7 +63,8 @@ pub(super) enum Model<'a> {
 impl<'a> Model<'a> {
     pub(super) fn parse(model: &'a str) -> Result<Self, Failure> {
         let (entry, name) = catalogue::split_model(model).ok_or_else(|| {
-            let message = format!("`{model}` names no provider; write provider/name, such as mock/echo");
+            let message =
+                format!("`{model}` names no provider; write provider/name, such as mock/echo");
             Failure::new("NIKA-PROVIDER-001", Category::ValidationError, message)
         })?;
         Ok(Provider::served(entry).map_or(Self::Mock, |provider| Self::Served { provider, name }))
@@ -84,20 +91,34 @@ impl<'a> Endpoint<'a> {
         let key = provider.key(env);
         if let (None, None, Some(variable)) = (chosen, key, provider.key_variable) {
             let (id, scoped) = (provider.id, provider.variable("API_KEY"));
-            return Err(provider_failure(format!("{id} needs a key: set {variable} or {scoped}")));
+            return Err(provider_failure(format!(
+                "{id} needs a key: set {variable} or {scoped}"
+            )));
         }
         let official = || format!("{}/{}", provider.base_url, provider.wire.path(model));
         let url = Url::parse(&chosen.map_or_else(official, str::to_owned));
-        let Some(url) = url.ok().filter(|url| matches!(url.scheme(), "http" | "https")) else {
+        let Some(url) = url
+            .ok()
+            .filter(|url| matches!(url.scheme(), "http" | "https"))
+        else {
             let variable = provider.variable("BASE_URL");
-            return Err(provider_failure(format!("{variable} must be a complete http(s) URL")));
+            return Err(provider_failure(format!(
+                "{variable} must be a complete http(s) URL"
+            )));
         };
-        Ok(Self { provider, model, url, is_official: chosen.is_none(), key })
+        Ok(Self {
+            provider,
+            model,
+            url,
+            is_official: chosen.is_none(),
+            key,
+        })
     }
 
     /// Servers quote the key that they reject, so all that they say passes through here.
     pub(super) fn without_key(&self, text: &str) -> String {
-        self.key.map_or_else(|| text.to_owned(), |key| text.replace(key, "[key]"))
+        self.key
+            .map_or_else(|| text.to_owned(), |key| text.replace(key, "[key]"))
     }
 }
 
@@ -111,12 +132,15 @@ pub struct ProviderKey {
 }
 
 pub fn provider_keys(env: &Environment) -> Vec<ProviderKey> {
-    let keys = catalogue::PROVIDERS.iter().filter_map(Provider::served).filter_map(|provider| {
-        Some(ProviderKey {
-            provider: provider.id,
-            variable: provider.key_variable?,
-            present: provider.key(env).is_some(),
-        })
-    });
+    let keys = catalogue::PROVIDERS
+        .iter()
+        .filter_map(Provider::served)
+        .filter_map(|provider| {
+            Some(ProviderKey {
+                provider: provider.id,
+                variable: provider.key_variable?,
+                present: provider.key(env).is_some(),
+            })
+        });
     keys.collect()
 }

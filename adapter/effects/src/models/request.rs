@@ -10,10 +10,12 @@ use serde_json::Value;
 use super::contract::Misfit;
 use super::offer::Offer;
 use super::provider_failure;
+use crate::builtins::read_bytes;
+use crate::files::with_files;
 use crate::{Context, Effects};
 
 /// No provider takes a larger image.
-const MAX_IMAGE_BYTES: u64 = 20 << 20;
+const MAX_IMAGE_BYTES: usize = 20 << 20;
 
 pub(super) struct Request<'a> {
     pub call: &'a ModelCall,
@@ -25,7 +27,10 @@ pub(super) struct Request<'a> {
 }
 
 pub(super) enum Attachment<'a> {
-    Inline { media_type: &'static str, base64: String },
+    Inline {
+        media_type: &'static str,
+        base64: String,
+    },
     /// For the provider to fetch.
     Url(&'a str),
 }
@@ -46,16 +51,25 @@ pub(super) struct ToolResult<'a> {
 
 impl ToolResult<'_> {
     pub(super) fn text(&self) -> String {
-        self.content.as_str().map_or_else(|| self.content.to_string(), str::to_owned)
+        self.content
+            .as_str()
+            .map_or_else(|| self.content.to_string(), str::to_owned)
     }
 }
 
 impl<'a> Request<'a> {
-    pub(super) async fn new(effects: &Effects, context: &Context, call: &'a ModelCall) -> Result<Self, Failure> {
-        let images = call.vision.iter().map(|image| attach(effects, context, image));
+    pub(super) async fn new(
+        effects: &Effects,
+        context: &Context,
+        call: &'a ModelCall,
+    ) -> Result<Self, Failure> {
+        let mut images = Vec::new();
+        for image in &call.vision {
+            images.push(attach(effects, context, image).await?);
+        }
         Ok(Self {
             call,
-            images: images.collect::<Result<_, _>>()?,
+            images,
             offer: Offer::new(effects, context, call).await?,
             turns: turns(&call.transcript),
             concessions: Concessions::default(),
@@ -75,16 +89,20 @@ impl<'a> Request<'a> {
 
     /// The schema for the provider to enforce. Beside tools, it would stop many models calling them.
     pub(super) fn native_schema(&self) -> Option<&Value> {
-        let is_wanted = self.offer.tools.is_empty() && !self.concessions.has(Concession::NoNativeSchema);
+        let is_wanted =
+            self.offer.tools.is_empty() && !self.concessions.has(Concession::NoNativeSchema);
         self.call.schema.as_ref().filter(|_| is_wanted)
     }
 
     pub(super) fn temperature(&self) -> Option<f64> {
-        self.call.temperature.filter(|_| !self.concessions.has(Concession::NoTemperature))
+        self.call
+            .temperature
+            .filter(|_| !self.concessions.has(Concession::NoTemperature))
     }
 
     pub(super) fn ask_for_repair(&mut self, reply: ModelReply, Misfit(fault): &Misfit) {
-        let complaint = format!("Your answer does not match the schema: {fault}. Answer again, corrected.");
+        let complaint =
+            format!("Your answer does not match the schema: {fault}. Answer again, corrected.");
         // Providers insist that every call is followed by its result.
         let results = reply.tool_calls.iter().map(|requested| ToolResult {
             id: requested.id.clone().into(),
@@ -93,8 +111,13 @@ impl<'a> Request<'a> {
             is_error: true,
         });
         let results: Vec<_> = results.collect();
-        let answer = if results.is_empty() { Turn::User(complaint) } else { Turn::Results(results) };
-        self.turns.extend([Turn::Assistant(Cow::Owned(reply)), answer]);
+        let answer = if results.is_empty() {
+            Turn::User(complaint)
+        } else {
+            Turn::Results(results)
+        };
+        self.turns
+            .extend([Turn::Assistant(Cow::Owned(reply)), answer]);
     }
 }
 
@@ -103,7 +126,12 @@ fn turns(transcript: &[Message]) -> Vec<Turn<'_>> {
     for message in transcript {
         match message {
             Message::Assistant(reply) => turns.push(Turn::Assistant(Cow::Borrowed(reply))),
-            Message::Tool { id, tool, content, is_error } => {
+            Message::Tool {
+                id,
+                tool,
+                content,
+                is_error,
+            } => {
                 let result = ToolResult {
                     id: id.into(),
                     tool: tool.into(),
@@ -120,20 +148,55 @@ fn turns(transcript: &[Message]) -> Vec<Turn<'_>> {
     turns
 }
 
-fn attach<'a>(effects: &Effects, context: &Context, image: &'a Image) -> Result<Attachment<'a>, Failure> {
+async fn attach<'a>(
+    effects: &Effects,
+    context: &Context,
+    image: &'a Image,
+) -> Result<Attachment<'a>, Failure> {
     let path = match image {
         Image::Url { url } => return Ok(Attachment::Url(url)),
         Image::File { path } => path,
     };
-    let bytes: Vec<u8> = Err(provider_failure("image files cannot be read yet"))?;
+    let owned = path.clone();
+    let bytes = with_files(&effects.setup, &context.permits, move |files| {
+        read_bytes(files, &owned)
+    })
+    .await?;
+    if bytes.len() > MAX_IMAGE_BYTES {
+        return Err(provider_failure(format!(
+            "{path} is larger than {} MiB",
+            MAX_IMAGE_BYTES >> 20
+        )));
+    }
     let media_type = match bytes[..] {
         [0x89, b'P', b'N', b'G', ..] => "image/png",
         [0xff, 0xd8, 0xff, ..] => "image/jpeg",
         [b'G', b'I', b'F', b'8', ..] => "image/gif",
-        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => "image/webp",
-        _ => return Err(provider_failure(format!("{path} is not a PNG, JPEG, GIF or WebP image"))),
+        [
+            b'R',
+            b'I',
+            b'F',
+            b'F',
+            _,
+            _,
+            _,
+            _,
+            b'W',
+            b'E',
+            b'B',
+            b'P',
+            ..,
+        ] => "image/webp",
+        _ => {
+            return Err(provider_failure(format!(
+                "{path} is not a PNG, JPEG, GIF or WebP image"
+            )));
+        }
     };
-    Ok(Attachment::Inline { media_type, base64: BASE64_STANDARD.encode(bytes) })
+    Ok(Attachment::Inline {
+        media_type,
+        base64: BASE64_STANDARD.encode(bytes),
+    })
 }
 
 /// A way to word a request for a server that rejects the usual one.
@@ -160,7 +223,10 @@ impl Concessions {
     /// The words by which a rejection asks for each.
     const CUES: [(Concession, &[&str]); 5] = [
         (Concession::NoTemperature, &["temperature"]),
-        (Concession::NoNativeSchema, &["response_format", "output_config.format", "schema"]),
+        (
+            Concession::NoNativeSchema,
+            &["response_format", "output_config.format", "schema"],
+        ),
         (Concession::NoStreamOptions, &["stream_options"]),
         (Concession::NewTokenLimit, &["max_completion_tokens"]),
         (Concession::OtherThinking, &["adaptive"]),

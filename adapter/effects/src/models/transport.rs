@@ -45,15 +45,23 @@ pub(super) async fn send(
         }
         let wait = retry_after(response.headers());
         let body = read_all(endpoint, response).await.unwrap_or_default();
-        let is_invalid = matches!(status, StatusCode::BAD_REQUEST | StatusCode::UNPROCESSABLE_ENTITY);
+        let is_invalid = matches!(
+            status,
+            StatusCode::BAD_REQUEST | StatusCode::UNPROCESSABLE_ENTITY
+        );
         if !(is_invalid && request.concessions.grant(&String::from_utf8_lossy(&body))) {
-            let body = serde_json::from_slice(&body).unwrap_or_else(|_| String::from_utf8_lossy(&body).into());
+            let body = serde_json::from_slice(&body)
+                .unwrap_or_else(|_| String::from_utf8_lossy(&body).into());
             return Err(rejection(endpoint, Some(status), &body, wait));
         }
     }
 }
 
-async fn read_reply(endpoint: &Endpoint<'_>, response: Response, progress: &Sink) -> Result<Draft, Failure> {
+async fn read_reply(
+    endpoint: &Endpoint<'_>,
+    response: Response,
+    progress: &Sink,
+) -> Result<Draft, Failure> {
     let mut draft = Draft::default();
     let kind = response.headers().get(CONTENT_TYPE);
     if kind.is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream")) {
@@ -73,21 +81,37 @@ async fn read_reply(endpoint: &Endpoint<'_>, response: Response, progress: &Sink
             }
         }
         if draft.stop.is_none() {
-            let message = format!("{} ended its reply before it was complete", endpoint.provider.id);
+            let message = format!(
+                "{} ended its reply before it was complete",
+                endpoint.provider.id
+            );
             return Err(provider_failure(message).transient(true));
         }
     } else {
         // Some servers answer whole, whatever was asked.
-        read_json(endpoint, &read_all(endpoint, response).await?, &mut draft, progress)?;
+        read_json(
+            endpoint,
+            &read_all(endpoint, response).await?,
+            &mut draft,
+            progress,
+        )?;
     }
     Ok(draft)
 }
 
 /// Reads one event of a stream, a whole reply, or a list of events.
-fn read_json(endpoint: &Endpoint, json: &[u8], draft: &mut Draft, progress: &Sink) -> Result<(), Failure> {
+fn read_json(
+    endpoint: &Endpoint,
+    json: &[u8],
+    draft: &mut Draft,
+    progress: &Sink,
+) -> Result<(), Failure> {
     let value: Value = serde_json::from_slice(json).map_err(|_| garbled(endpoint))?;
     let known = draft.text.len();
-    for event in value.as_array().map_or(std::slice::from_ref(&value), Vec::as_slice) {
+    for event in value
+        .as_array()
+        .map_or(std::slice::from_ref(&value), Vec::as_slice)
+    {
         if !event["error"].is_null() {
             return Err(rejection(endpoint, None, event, None));
         }
@@ -104,7 +128,10 @@ async fn read_all(endpoint: &Endpoint<'_>, response: Response) -> Result<Vec<u8>
 }
 
 /// A response's body, within the limits on size and silence.
-fn chunks<'a>(endpoint: &'a Endpoint, response: Response) -> impl Stream<Item = Result<Vec<u8>, Failure>> + 'a {
+fn chunks<'a>(
+    endpoint: &'a Endpoint,
+    response: Response,
+) -> impl Stream<Item = Result<Vec<u8>, Failure>> + 'a {
     futures_util::stream::try_unfold((response, 0), async move |(mut response, read)| {
         let chunk = (tokio::time::timeout(MAX_SILENCE, response.chunk()).await)
             .map_err(|_| silent(endpoint))?
@@ -120,11 +147,25 @@ fn chunks<'a>(endpoint: &'a Endpoint, response: Response) -> impl Stream<Item = 
 }
 
 /// An error that the provider sent: with a status, or else in the middle of a reply.
-fn rejection(endpoint: &Endpoint, status: Option<StatusCode>, body: &Value, wait: Option<f64>) -> Failure {
+fn rejection(
+    endpoint: &Endpoint,
+    status: Option<StatusCode>,
+    body: &Value,
+    wait: Option<f64>,
+) -> Failure {
     let body = body.get(0).unwrap_or(body);
     let error = &body["error"];
-    let said = [&error["message"], error, &body["message"], &body["detail"], body];
-    let said = said.into_iter().find_map(Value::as_str).map_or_else(|| body.to_string(), str::to_owned);
+    let said = [
+        &error["message"],
+        error,
+        &body["message"],
+        &body["detail"],
+        body,
+    ];
+    let said = said
+        .into_iter()
+        .find_map(Value::as_str)
+        .map_or_else(|| body.to_string(), str::to_owned);
     let said = excerpt::head(&endpoint.without_key(&said));
 
     let id = endpoint.provider.id;
@@ -133,14 +174,19 @@ fn rejection(endpoint: &Endpoint, status: Option<StatusCode>, body: &Value, wait
             .with_detail("status_code", status.as_u16()),
         None => provider_failure(format!("{id} failed while answering: {said}")),
     };
-    let code = status.map(|status| status.as_u16().into()).or(error["code"].as_u64());
+    let code = status
+        .map(|status| status.as_u16().into())
+        .or(error["code"].as_u64());
     // An empty account shares its status with a rate limit, but waiting does not mend it.
     let is_unpaid = error["code"] == "insufficient_quota" || error["type"] == "insufficient_quota";
     failure.transient = match code {
         Some(code) => matches!(code, 408 | 409 | 429 | 500 | 502..) && !is_unpaid,
         None => error["type"] != "invalid_request_error" && !is_unpaid,
     };
-    if let Some(seconds) = wait.or_else(|| retry_delay(error)).filter(|seconds| seconds.is_finite()) {
+    if let Some(seconds) = wait
+        .or_else(|| retry_delay(error))
+        .filter(|seconds| seconds.is_finite())
+    {
         failure = failure.with_detail("retry_after_secs", whole_seconds(seconds));
     }
     failure.with_detail("provider", id)
@@ -153,7 +199,9 @@ fn retry_after(headers: &HeaderMap) -> Option<f64> {
     millis.map(|millis| millis / 1000.0).or_else(|| {
         let value = header(RETRY_AFTER.as_str())?;
         value.parse().ok().or_else(|| {
-            let date = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(value).ok()?;
+            let date = jiff::fmt::rfc2822::DateTimeParser::new()
+                .parse_timestamp(value)
+                .ok()?;
             Some(date.duration_since(Timestamp::now()).as_secs_f64())
         })
     })
@@ -162,7 +210,13 @@ fn retry_after(headers: &HeaderMap) -> Option<f64> {
 /// The wait that Gemini asks for, in its error's body.
 fn retry_delay(error: &Value) -> Option<f64> {
     let mut details = error["details"].as_array()?.iter();
-    details.find_map(|detail| detail["retryDelay"].as_str()?.strip_suffix('s')?.parse().ok())
+    details.find_map(|detail| {
+        detail["retryDelay"]
+            .as_str()?
+            .strip_suffix('s')?
+            .parse()
+            .ok()
+    })
 }
 
 fn whole_seconds(seconds: f64) -> u64 {
@@ -174,7 +228,11 @@ fn lost(endpoint: &Endpoint, error: reqwest::Error) -> Failure {
     if error.is_builder() {
         return provider_failure(format!("the key for {id} has characters that no key has"));
     }
-    let what = if error.is_connect() { "cannot reach" } else { "lost the connection to" };
+    let what = if error.is_connect() {
+        "cannot reach"
+    } else {
+        "lost the connection to"
+    };
     // The rest of a URL may hold a key.
     let origin = endpoint.url.origin().ascii_serialization();
     let cause = excerpt::causes(&error.without_url());
@@ -188,5 +246,7 @@ fn silent(endpoint: &Endpoint) -> Failure {
 
 fn garbled(endpoint: &Endpoint) -> Failure {
     let (id, variable) = (endpoint.provider.id, endpoint.provider.variable("BASE_URL"));
-    provider_failure(format!("{id} did not answer in JSON; if {variable} is set, it must be the complete endpoint"))
+    provider_failure(format!(
+        "{id} did not answer in JSON; if {variable} is set, it must be the complete endpoint"
+    ))
 }

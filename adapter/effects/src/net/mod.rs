@@ -60,6 +60,10 @@ impl Http {
         }
     }
 
+    pub(crate) fn resolver(&self) -> &Resolver {
+        &self.resolver
+    }
+
     /// Sends `request` and follows its redirects. A failure names a host but never a whole URL,
     /// whose path or query may be a credential.
     pub(crate) async fn send(

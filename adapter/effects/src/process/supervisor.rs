@@ -16,7 +16,10 @@ use super::{Ending, Launch, SUPERVISOR_FLAG};
 use crate::sandbox::Sandbox;
 
 pub(crate) fn supervise_if_asked() {
-    if env::args_os().nth(1).is_some_and(|flag| flag == SUPERVISOR_FLAG) {
+    if env::args_os()
+        .nth(1)
+        .is_some_and(|flag| flag == SUPERVISOR_FLAG)
+    {
         std::process::exit(i32::from(supervise().is_err()));
     }
 }
@@ -30,11 +33,11 @@ fn supervise() -> io::Result<()> {
     let stdin = receive_descriptor(&control)?;
     let mut orders = String::new();
     BufReader::new(&control).read_line(&mut orders)?;
-    let ending = run(serde_json::from_str(&orders)?, stdin, control.try_clone()?);
+    let ending = run(&serde_json::from_str(&orders)?, stdin, control.try_clone()?);
     control.write_all(&serde_json::to_vec(&ending)?)
 }
 
-fn run(launch: Launch, stdin: OwnedFd, control: UnixStream) -> Ending {
+fn run(launch: &Launch, stdin: OwnedFd, control: UnixStream) -> Ending {
     let Some((program, arguments)) = launch.argv.split_first() else {
         return Ending::NotStarted("the command is empty".to_owned());
     };
@@ -42,9 +45,19 @@ fn run(launch: Launch, stdin: OwnedFd, control: UnixStream) -> Ending {
         return Ending::NotStarted(format!("cannot enter {}: {error}", launch.cwd.display()));
     }
     let mut command = Command::new(program);
-    command.args(arguments).env_clear().envs(&launch.env).stdin(stdin).process_group(0);
+    command
+        .args(arguments)
+        .env_clear()
+        .envs(&launch.env)
+        .stdin(stdin)
+        .process_group(0);
     // The sandbox's scratch folder lasts until this function returns.
-    let sandbox = match launch.jail.map(|jail| Sandbox::new(jail, program)).transpose() {
+    let sandbox = match launch
+        .jail
+        .as_ref()
+        .map(|jail| Sandbox::new(jail, program))
+        .transpose()
+    {
         Ok(sandbox) => sandbox,
         Err(failure) => return Ending::Refused(failure),
     };
@@ -83,7 +96,8 @@ fn outlast(child: Pid, mut control: UnixStream) -> io::Result<Ending> {
 fn end_descendants() {
     while let Ok(reaped) = process::wait(WaitOptions::NOHANG) {
         if reaped.is_none() {
-            let killed = children().filter(|&child| process::kill_process(child, Signal::KILL).is_ok());
+            let killed =
+                children().filter(|&child| process::kill_process(child, Signal::KILL).is_ok());
             if killed.count() == 0 {
                 // Whatever is left runs as another user, and is not ours to wait for.
                 return;
@@ -95,19 +109,28 @@ fn end_descendants() {
 
 fn children() -> impl Iterator<Item = Pid> {
     let us = std::process::id().to_string();
-    fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(move |entry| {
-        let pid = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
-        // `pid (name) state parent …`, where the name may hold anything.
-        let stat = fs::read(entry.path().join("stat")).ok()?;
-        let fields = stat.rsplit(|&byte| byte == b')').next()?;
-        (fields.split(|&byte| byte == b' ').nth(2)? == us.as_bytes()).then_some(pid)
-    })
+    fs::read_dir("/proc")
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter_map(move |entry| {
+            let pid = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
+            // `pid (name) state parent …`, where the name may hold anything.
+            let stat = fs::read(entry.path().join("stat")).ok()?;
+            let fields = stat.rsplit(|&byte| byte == b')').next()?;
+            (fields.split(|&byte| byte == b' ').nth(2)? == us.as_bytes()).then_some(pid)
+        })
 }
 
 fn receive_descriptor(socket: &UnixStream) -> io::Result<OwnedFd> {
     let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
     let mut ancillary = RecvAncillaryBuffer::new(&mut space);
-    rustix::net::recvmsg(socket, &mut [IoSliceMut::new(&mut [0])], &mut ancillary, RecvFlags::CMSG_CLOEXEC)?;
+    rustix::net::recvmsg(
+        socket,
+        &mut [IoSliceMut::new(&mut [0])],
+        &mut ancillary,
+        RecvFlags::CMSG_CLOEXEC,
+    )?;
     let descriptor = ancillary.drain().find_map(|message| match message {
         RecvAncillaryMessage::ScmRights(mut descriptors) => descriptors.next(),
         _ => None,

@@ -16,7 +16,11 @@ use super::reach::Reach;
 use super::syscall::{Call, Caller};
 
 pub(super) fn serve(listener: &Listener, reach: &Reach, proxy: Option<SocketAddr>) {
-    let broker = Broker { listener, reach, proxy };
+    let broker = Broker {
+        listener,
+        reach,
+        proxy,
+    };
     loop {
         let notice = match listener.next() {
             Ok(notice) => notice,
@@ -62,7 +66,13 @@ impl Broker<'_> {
             // A second name for a file is a way to write it.
             Call::Link { from, to } => {
                 let (from, to) = (writable(&from)?, writable(&to)?);
-                fs::linkat(&from.folder, &from.name, &to.folder, &to.name, AtFlags::empty())
+                fs::linkat(
+                    &from.folder,
+                    &from.name,
+                    &to.folder,
+                    &to.name,
+                    AtFlags::empty(),
+                )
             }
             Call::Symlink { target, path } => {
                 let entry = writable(&path)?;
@@ -72,7 +82,13 @@ impl Broker<'_> {
         Some(outcome.map(|()| Answer::Done))
     }
 
-    fn open(&self, caller: &Caller, path: &Path, flags: OFlags, mode: Mode) -> Option<Result<Answer, Errno>> {
+    fn open(
+        &self,
+        caller: &Caller,
+        path: &Path,
+        flags: OFlags,
+        mode: Mode,
+    ) -> Option<Result<Answer, Errno>> {
         if flags.contains(OFlags::PATH) || flags.contains(OFlags::TMPFILE) {
             return None;
         }
@@ -92,18 +108,42 @@ impl Broker<'_> {
             _ if writes => self.reach.may_write(real),
             _ => self.reach.may_read(real),
         })?;
-        let mode = if creates { caller.masked(mode)? } else { Mode::empty() };
-        let file = fs::openat(&entry.folder, &entry.name, flags | OFlags::NOFOLLOW | OFlags::CLOEXEC, mode);
-        Some(file.map(|file| Answer::Opened { file, close_on_exec: flags.contains(OFlags::CLOEXEC) }))
+        let mode = if creates {
+            caller.masked(mode)?
+        } else {
+            Mode::empty()
+        };
+        let file = fs::openat(
+            &entry.folder,
+            &entry.name,
+            flags | OFlags::NOFOLLOW | OFlags::CLOEXEC,
+            mode,
+        );
+        Some(file.map(|file| Answer::Opened {
+            file,
+            close_on_exec: flags.contains(OFlags::CLOEXEC),
+        }))
     }
 
     /// Replaces the caller's socket with one that is connected to the proxy.
-    fn connect(&self, caller: &Caller, socket: RawFd, address: SocketAddr) -> Option<Result<(), Errno>> {
+    fn connect(
+        &self,
+        caller: &Caller,
+        socket: RawFd,
+        address: SocketAddr,
+    ) -> Option<Result<(), Errno>> {
         let proxy = self.proxy.filter(|&proxy| proxy == address)?;
         let flags = caller.descriptor_flags(socket)?;
         let stream = TcpStream::connect(proxy).ok()?;
-        stream.set_nonblocking(flags.contains(OFlags::NONBLOCK)).ok()?;
-        let given = self.listener.give(caller.notice, &stream.into(), Some(socket), flags.contains(OFlags::CLOEXEC));
+        stream
+            .set_nonblocking(flags.contains(OFlags::NONBLOCK))
+            .ok()?;
+        let given = self.listener.give(
+            caller.notice,
+            &stream.into(),
+            Some(socket),
+            flags.contains(OFlags::CLOEXEC),
+        );
         Some(given.map(drop))
     }
 }
@@ -126,7 +166,17 @@ impl Entry {
             return None;
         }
         let flags = OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC;
-        let folder = fs::openat2(CWD, real.parent()?, flags, Mode::empty(), ResolveFlags::NO_SYMLINKS).ok()?;
-        Some(Self { folder, name: real.file_name()?.into() })
+        let folder = fs::openat2(
+            CWD,
+            real.parent()?,
+            flags,
+            Mode::empty(),
+            ResolveFlags::NO_SYMLINKS,
+        )
+        .ok()?;
+        Some(Self {
+            folder,
+            name: real.file_name()?.into(),
+        })
     }
 }

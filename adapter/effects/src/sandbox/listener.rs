@@ -24,7 +24,10 @@ pub(super) enum Answer {
     Done,
     Failed(Errno),
     /// The call returns a new descriptor for this file.
-    Opened { file: OwnedFd, close_on_exec: bool },
+    Opened {
+        file: OwnedFd,
+        close_on_exec: bool,
+    },
 }
 
 impl Listener {
@@ -35,9 +38,17 @@ impl Listener {
             filter: program.as_ptr().cast_mut().cast(),
         };
         // A signal must not restart a call that the broker has already carried out.
-        let flags = libc::SECCOMP_FILTER_FLAG_NEW_LISTENER | libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV;
+        let flags =
+            libc::SECCOMP_FILTER_FLAG_NEW_LISTENER | libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV;
         // SAFETY: both `sock_filter` types have the kernel's layout, and the kernel only copies them.
-        let descriptor = unsafe { libc::syscall(libc::SYS_seccomp, libc::SECCOMP_SET_MODE_FILTER, flags, &raw const program) };
+        let descriptor = unsafe {
+            libc::syscall(
+                libc::SYS_seccomp,
+                libc::SECCOMP_SET_MODE_FILTER,
+                flags,
+                &raw const program,
+            )
+        };
         match RawFd::try_from(descriptor) {
             // SAFETY: the kernel has just opened this descriptor for us.
             Ok(descriptor @ 0..) => Ok(Self(unsafe { OwnedFd::from_raw_fd(descriptor) })),
@@ -46,20 +57,43 @@ impl Listener {
     }
 
     pub(super) fn next(&self) -> Result<Notice, Errno> {
-        let data = libc::seccomp_data { nr: 0, arch: 0, instruction_pointer: 0, args: [0; 6] };
-        let mut notice = libc::seccomp_notif { id: 0, pid: 0, flags: 0, data };
+        let data = libc::seccomp_data {
+            nr: 0,
+            arch: 0,
+            instruction_pointer: 0,
+            args: [0; 6],
+        };
+        let mut notice = libc::seccomp_notif {
+            id: 0,
+            pid: 0,
+            flags: 0,
+            data,
+        };
         // SAFETY: this request takes a zeroed `seccomp_notif`.
         unsafe { self.control(libc::SECCOMP_IOCTL_NOTIF_RECV, &mut notice) }?;
-        Ok(Notice { id: notice.id, caller: notice.pid, number: notice.data.nr.into(), arguments: notice.data.args })
+        Ok(Notice {
+            id: notice.id,
+            caller: notice.pid,
+            number: notice.data.nr.into(),
+            arguments: notice.data.args,
+        })
     }
 
     pub(super) fn answer(&self, notice: &Notice, answer: Answer) {
-        let mut response = libc::seccomp_notif_resp { id: notice.id, val: 0, error: 0, flags: 0 };
+        let mut response = libc::seccomp_notif_resp {
+            id: notice.id,
+            val: 0,
+            error: 0,
+            flags: 0,
+        };
         match answer {
             Answer::Proceed => response.flags = flag(libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE),
             Answer::Done => {}
             Answer::Failed(error) => response.error = -error.raw_os_error(),
-            Answer::Opened { file, close_on_exec } => match self.give(notice, &file, None, close_on_exec) {
+            Answer::Opened {
+                file,
+                close_on_exec,
+            } => match self.give(notice, &file, None, close_on_exec) {
                 Ok(descriptor) => response.val = descriptor.into(),
                 Err(error) => response.error = -error.raw_os_error(),
             },
@@ -69,13 +103,23 @@ impl Listener {
     }
 
     /// Gives the caller a descriptor for `file`: a new one, or one that it is `replacing`.
-    pub(super) fn give(&self, notice: &Notice, file: &OwnedFd, replacing: Option<RawFd>, close_on_exec: bool) -> Result<RawFd, Errno> {
+    pub(super) fn give(
+        &self,
+        notice: &Notice,
+        file: &OwnedFd,
+        replacing: Option<RawFd>,
+        close_on_exec: bool,
+    ) -> Result<RawFd, Errno> {
         let mut request = libc::seccomp_notif_addfd {
             id: notice.id,
             flags: replacing.map_or(0, |_| flag(libc::SECCOMP_ADDFD_FLAG_SETFD)),
             srcfd: file.as_raw_fd().cast_unsigned(),
             newfd: replacing.unwrap_or(0).cast_unsigned(),
-            newfd_flags: if close_on_exec { libc::O_CLOEXEC.cast_unsigned() } else { 0 },
+            newfd_flags: if close_on_exec {
+                libc::O_CLOEXEC.cast_unsigned()
+            } else {
+                0
+            },
         };
         // SAFETY: this request takes a `seccomp_notif_addfd`.
         unsafe { self.control(libc::SECCOMP_IOCTL_NOTIF_ADDFD, &mut request) }
@@ -93,7 +137,10 @@ impl Listener {
     }
 }
 
-#[expect(clippy::cast_possible_truncation, reason = "libc declares these bits wider than their field")]
+#[expect(
+    clippy::cast_possible_truncation,
+    reason = "libc declares these bits wider than their field"
+)]
 const fn flag(bit: libc::c_ulong) -> u32 {
     bit as u32
 }

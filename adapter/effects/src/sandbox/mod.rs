@@ -62,7 +62,8 @@ pub(crate) struct Jail {
 impl Jail {
     pub(crate) fn new(setup: &Setup, permits: &Permits, proxy: Option<&Proxy>) -> Self {
         let names = ["PATH", "HOME", "TMPDIR", "CARGO_HOME", "RUSTUP_HOME"].into_iter();
-        let ambient = names.filter_map(|name| Some((name.to_owned(), setup.env.get(name)?.clone())));
+        let ambient =
+            names.filter_map(|name| Some((name.to_owned(), setup.env.get(name)?.clone())));
         Self {
             root: setup.root.clone(),
             read: permits.read.entries().to_vec(),
@@ -86,16 +87,23 @@ pub(crate) struct Sandbox {
 }
 
 impl Sandbox {
-    pub(crate) fn new(jail: Jail, program: &str) -> Result<Self, Failure> {
-        let temporary = jail.ambient.get("TMPDIR").filter(|folder| !folder.is_empty());
+    pub(crate) fn new(jail: &Jail, program: &str) -> Result<Self, Failure> {
+        let temporary = jail
+            .ambient
+            .get("TMPDIR")
+            .filter(|folder| !folder.is_empty());
         let temporary = temporary.map_or("/tmp", String::as_str);
         let scratch = TempDir::with_prefix_in("holdpoint-", temporary).map_err(|error| {
             let message = format!("cannot make the command's scratch folder: {error}");
             Failure::new("NIKA-EXEC-002", Category::ProcessError, message)
         })?;
-        let (system, proxy) = (system::readable(&jail, program), jail.proxy);
         let reach = Arc::new(Reach::new(jail, scratch.path())?);
-        Ok(Self { reach, system, proxy, scratch })
+        Ok(Self {
+            reach,
+            system: system::readable(jail, program),
+            proxy: jail.proxy,
+            scratch,
+        })
     }
 
     pub(crate) fn spawn(&self, command: &mut Command) -> io::Result<Child> {
@@ -117,13 +125,17 @@ impl Sandbox {
         let confined = move || {
             trees::confine(&self.reach, &self.system).map_err(io::Error::other)?;
             if let Some(listener) = filter::confine().map_err(io::Error::other)? {
-                send_listener.send(listener).map_err(|_| io::Error::other("the broker has ended"))?;
+                send_listener
+                    .send(listener)
+                    .map_err(|_| io::Error::other("the broker has ended"))?;
             }
             command.spawn()
         };
         thread::scope(|scope| {
             let spawner = thread::Builder::new().spawn_scoped(scope, confined)?;
-            spawner.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            spawner
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         })
     }
 }

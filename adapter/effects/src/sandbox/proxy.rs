@@ -11,11 +11,13 @@ use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use holdpoint_language::permits::is_blocked_port;
 use holdpoint_protocol::{Category, Failure};
-use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
+use tokio::io::{
+    AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader,
+};
 use tokio::net::{TcpListener, TcpStream};
 use url::{Position, Url};
 
-use crate::{Context, Progress, Sink};
+use crate::{Context, Progress, Resolver, Sink};
 
 const MAX_HEAD_BYTES: u64 = 64 << 10;
 /// Further connections wait their turn.
@@ -25,22 +27,30 @@ const MAX_CONNECTIONS: usize = 128;
 pub(super) fn variables(proxy: SocketAddr) -> impl Iterator<Item = (&'static str, String)> {
     let names = ["http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"];
     let urls = names.map(|name| (name, format!("http://{proxy}")));
-    urls.into_iter().chain([("NODE_USE_ENV_PROXY", "1".to_owned())])
+    urls.into_iter()
+        .chain([("NODE_USE_ENV_PROXY", "1".to_owned())])
 }
 
 /// The proxy of one command.
 pub(crate) struct Proxy<'a> {
     context: &'a Context,
+    resolver: &'a Resolver,
     listener: TcpListener,
     address: SocketAddr,
     first_refusal: OnceLock<Failure>,
 }
 
 impl<'a> Proxy<'a> {
-    pub(crate) async fn bind(context: &'a Context) -> io::Result<Self> {
+    pub(crate) async fn bind(context: &'a Context, resolver: &'a Resolver) -> io::Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
         let address = listener.local_addr()?;
-        Ok(Self { context, listener, address, first_refusal: OnceLock::new() })
+        Ok(Self {
+            context,
+            resolver,
+            listener,
+            address,
+            first_refusal: OnceLock::new(),
+        })
     }
 
     pub(super) fn address(&self) -> SocketAddr {
@@ -69,19 +79,24 @@ impl<'a> Proxy<'a> {
     async fn serve(&self, mut client: TcpStream) -> io::Result<()> {
         let (from_client, mut to_client) = client.split();
         let mut from_client = BufReader::new(from_client);
-        let request = Request::parse(&read_head(&mut from_client).await?).ok_or(io::ErrorKind::InvalidData)?;
-        let mut verdict = Verdict { sink: &self.context.progress, request: &request, allowed: true, bytes: AtomicU64::new(0) };
+        let request = Request::parse(&read_head(&mut from_client).await?)
+            .ok_or(io::ErrorKind::InvalidData)?;
+        let mut verdict = Verdict {
+            sink: &self.context.progress,
+            request: &request,
+            allowed: true,
+            bytes: AtomicU64::new(0),
+        };
         let addresses = match self.resolve(&request).await {
             Ok(addresses) => addresses,
             Err(failure) => {
-                if failure.category == Category::SecurityError {
-                    verdict.allowed = false;
-                    self.first_refusal.get_or_init(|| failure);
-                }
+                verdict.allowed = false;
+                self.first_refusal.get_or_init(|| failure);
                 // A plain request gets no reply, which the command could take for the host's.
                 if request.forwarded.is_none() {
-                    let status = if verdict.allowed { "502 Bad Gateway" } else { "403 Forbidden" };
-                    to_client.write_all(format!("HTTP/1.1 {status}\r\n\r\n").as_bytes()).await?;
+                    to_client
+                        .write_all(b"HTTP/1.1 403 Forbidden\r\n\r\n")
+                        .await?;
                 }
                 return Ok(());
             }
@@ -90,23 +105,41 @@ impl<'a> Proxy<'a> {
         let (from_host, mut to_host) = host.split();
         match &request.forwarded {
             Some(head) => to_host.write_all(head.as_bytes()).await?,
-            None => to_client.write_all(b"HTTP/1.1 200 Connection established\r\n\r\n").await?,
+            None => {
+                to_client
+                    .write_all(b"HTTP/1.1 200 Connection established\r\n\r\n")
+                    .await?
+            }
         }
         let outward = relay(from_client, to_host, &verdict.bytes);
         let inward = relay(BufReader::new(from_host), to_client, &verdict.bytes);
         tokio::try_join!(outward, inward).map(drop)
     }
 
-    async fn resolve(&self, Request { host, port, .. }: &Request) -> Result<Vec<SocketAddr>, Failure> {
+    async fn resolve(
+        &self,
+        Request { host, port, .. }: &Request,
+    ) -> Result<Vec<SocketAddr>, Failure> {
         if is_blocked_port(*port) {
             let message = format!("no permit lets a command reach port {port} of `{host}`");
-            return Err(Failure::new("NIKA-SEC-005", Category::SecurityError, message));
+            return Err(Failure::new(
+                "NIKA-SEC-005",
+                Category::SecurityError,
+                message,
+            ));
         }
         let permits = &self.context.permits;
         permits.check_host(host)?;
-        let found = tokio::net::lookup_host((host.trim_matches(['[', ']']), *port)).await;
-        let unknown = |error: io::Error| Failure::new("NIKA-EXEC-001", Category::NetworkError, error.to_string());
-        let judged = found.map_err(unknown)?.map(|address| permits.check_address(host, address.ip()).map(|()| address));
+        let found = match host.trim_matches(['[', ']']).parse() {
+            Ok(literal) => vec![literal],
+            // A name with no address is no refusal: there is just nothing to dial.
+            Err(_) => self.resolver.lookup(host).await.unwrap_or_default(),
+        };
+        let judged = found.into_iter().map(|ip| {
+            permits
+                .check_address(host, ip)
+                .map(|()| SocketAddr::new(ip, *port))
+        });
         judged.collect()
     }
 }
@@ -126,20 +159,31 @@ impl Request {
             return None;
         };
         let is_tunnel = method == "CONNECT";
-        let url = Url::parse(&format!("{}{target}", if is_tunnel { "http://" } else { "" })).ok()?;
+        let url = Url::parse(&format!(
+            "{}{target}",
+            if is_tunnel { "http://" } else { "" }
+        ))
+        .ok()?;
         let forwarded = (!is_tunnel).then(|| {
             let is_ours = |line: &&str| {
                 let line = line.to_ascii_lowercase();
                 line.is_empty() || line.starts_with("proxy-") || line.starts_with("connection:")
             };
-            let start = format!("{method} {} {version}", &url[Position::BeforePath..Position::AfterQuery]);
+            let start = format!(
+                "{method} {} {version}",
+                &url[Position::BeforePath..Position::AfterQuery]
+            );
             let kept = lines.filter(|line| !is_ours(line));
             // The client's next request may be for another host, so it needs another connection.
             let head: Vec<_> = kept.chain(["Connection: close"]).collect();
             format!("{start}\r\n{}\r\n\r\n", head.join("\r\n"))
         });
         let (host, port) = (url.host_str()?.to_owned(), url.port_or_known_default()?);
-        (url.scheme() == "http").then_some(Self { host, port, forwarded })
+        (url.scheme() == "http").then_some(Self {
+            host,
+            port,
+            forwarded,
+        })
     }
 }
 
@@ -173,7 +217,11 @@ async fn read_head(client: impl AsyncBufRead + Unpin) -> io::Result<String> {
     Ok(head)
 }
 
-async fn relay(mut from: impl AsyncBufRead + Unpin, mut to: impl AsyncWrite + Unpin, total: &AtomicU64) -> io::Result<()> {
+async fn relay(
+    mut from: impl AsyncBufRead + Unpin,
+    mut to: impl AsyncWrite + Unpin,
+    total: &AtomicU64,
+) -> io::Result<()> {
     loop {
         let bytes = from.fill_buf().await?;
         let length = bytes.len();

@@ -14,13 +14,36 @@ use super::listener::Notice;
 
 /// Paths are absolute, with no link resolved yet.
 pub(super) enum Call {
-    Open { path: PathBuf, flags: OFlags, mode: Mode },
-    MakeFolder { path: PathBuf, mode: Mode },
-    Remove { path: PathBuf, flags: AtFlags },
-    Rename { from: PathBuf, to: PathBuf, flags: RenameFlags },
-    Link { from: PathBuf, to: PathBuf },
-    Symlink { target: PathBuf, path: PathBuf },
-    Connect { socket: RawFd, address: SocketAddr },
+    Open {
+        path: PathBuf,
+        flags: OFlags,
+        mode: Mode,
+    },
+    MakeFolder {
+        path: PathBuf,
+        mode: Mode,
+    },
+    Remove {
+        path: PathBuf,
+        flags: AtFlags,
+    },
+    Rename {
+        from: PathBuf,
+        to: PathBuf,
+        flags: RenameFlags,
+    },
+    Link {
+        from: PathBuf,
+        to: PathBuf,
+    },
+    Symlink {
+        target: PathBuf,
+        path: PathBuf,
+    },
+    Connect {
+        socket: RawFd,
+        address: SocketAddr,
+    },
 }
 
 type Reader = fn(&Caller) -> Option<Call>;
@@ -67,12 +90,18 @@ pub(super) struct Caller<'a> {
 
 impl<'a> Caller<'a> {
     pub(super) fn new(notice: &'a Notice) -> Self {
-        Self { notice, folder: format!("/proc/{}", notice.caller).into() }
+        Self {
+            notice,
+            folder: format!("/proc/{}", notice.caller).into(),
+        }
     }
 
     /// A copy of the request, which the caller can no longer change.
     pub(super) fn call(&self) -> Option<Call> {
-        let (_, read) = READERS.iter().chain(OLD_READERS).find(|(number, _)| *number == self.notice.number)?;
+        let (_, read) = READERS
+            .iter()
+            .chain(OLD_READERS)
+            .find(|(number, _)| *number == self.notice.number)?;
         read(self)
     }
 
@@ -82,16 +111,26 @@ impl<'a> Caller<'a> {
     }
 
     pub(super) fn descriptor_flags(&self, descriptor: RawFd) -> Option<OFlags> {
-        self.octal(&format!("fdinfo/{descriptor}"), "flags:").map(OFlags::from_bits_retain)
+        self.octal(&format!("fdinfo/{descriptor}"), "flags:")
+            .map(OFlags::from_bits_retain)
     }
 
     fn octal(&self, file: &str, label: &str) -> Option<u32> {
         let bytes = fs::read(self.folder.join(file)).ok()?;
         let text = String::from_utf8_lossy(&bytes);
-        u32::from_str_radix(text.lines().find_map(|line| line.strip_prefix(label))?.trim(), 8).ok()
+        u32::from_str_radix(
+            text.lines()
+                .find_map(|line| line.strip_prefix(label))?
+                .trim(),
+            8,
+        )
+        .ok()
     }
 
-    #[expect(clippy::cast_possible_truncation, reason = "an `int` is the low half of its register")]
+    #[expect(
+        clippy::cast_possible_truncation,
+        reason = "an `int` is the low half of its register"
+    )]
     fn int(&self, argument: usize) -> u32 {
         self.notice.arguments[argument] as u32
     }
@@ -104,14 +143,18 @@ impl<'a> Caller<'a> {
     fn bytes(&self, argument: usize, length: usize) -> Option<Vec<u8>> {
         let memory = File::open(self.folder.join("mem")).ok()?;
         let mut bytes = vec![0; length];
-        let read = memory.read_at(&mut bytes, self.notice.arguments[argument]).ok()?;
+        let read = memory
+            .read_at(&mut bytes, self.notice.arguments[argument])
+            .ok()?;
         bytes.truncate(read);
         Some(bytes)
     }
 
     fn text(&self, argument: usize) -> Option<PathBuf> {
         let bytes = self.bytes(argument, libc::PATH_MAX as usize)?;
-        let text = std::ffi::CStr::from_bytes_until_nul(&bytes).ok()?.to_bytes();
+        let text = std::ffi::CStr::from_bytes_until_nul(&bytes)
+            .ok()?
+            .to_bytes();
         (!text.is_empty()).then(|| OsStr::from_bytes(text).into())
     }
 
@@ -141,6 +184,9 @@ impl<'a> Caller<'a> {
             libc::AF_INET6 => IpAddr::from(*rest.get(4..)?.first_chunk::<16>()?),
             _ => return None,
         };
-        Some(SocketAddr::new(ip.to_canonical(), u16::from_be_bytes([port_0, port_1])))
+        Some(SocketAddr::new(
+            ip.to_canonical(),
+            u16::from_be_bytes([port_0, port_1]),
+        ))
     }
 }

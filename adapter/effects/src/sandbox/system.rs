@@ -18,7 +18,13 @@ pub(super) const PRIVATE: [&str; 6] = [
 ];
 
 /// What every command may also write.
-pub(super) const DEVICES: [&str; 5] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"];
+pub(super) const DEVICES: [&str; 5] = [
+    "/dev/null",
+    "/dev/zero",
+    "/dev/full",
+    "/dev/random",
+    "/dev/urandom",
+];
 
 /// Folders of version managers, which hold nothing but tools.
 #[rustfmt::skip]
@@ -33,13 +39,20 @@ const BESIDE_BIN: [&str; 6] = ["include", "lib", "lib64", "libexec", "pkg", "pyv
 const IN_CARGO_HOME: [&str; 5] = ["bin", "config", "config.toml", "git", "registry"];
 
 /// Git's settings without its credentials.
-const GIT_SETTINGS: [&str; 4] = [".gitconfig", ".config/git/attributes", ".config/git/config", ".config/git/ignore"];
+const GIT_SETTINGS: [&str; 4] = [
+    ".gitconfig",
+    ".config/git/attributes",
+    ".config/git/config",
+    ".config/git/ignore",
+];
 
 /// Real paths that exist.
 pub(super) fn readable(jail: &Jail, program: &str) -> Vec<PathBuf> {
     let variable = |name: &str| jail.ambient.get(name).map(PathBuf::from);
     let home = variable("HOME");
-    let search = env::split_paths(&variable("PATH").unwrap_or_default()).filter(|folder| folder.is_absolute()).collect::<Vec<_>>();
+    let search = env::split_paths(&variable("PATH").unwrap_or_default())
+        .filter(|folder| folder.is_absolute())
+        .collect::<Vec<_>>();
     let mut paths: Vec<PathBuf> = SYSTEM.iter().map(PathBuf::from).collect();
     for folder in &search {
         paths.extend(installation(folder, home.as_deref()));
@@ -47,10 +60,23 @@ pub(super) fn readable(jail: &Jail, program: &str) -> Vec<PathBuf> {
 
     // The program itself, and the installation that it is a link into.
     let mut candidates = search.iter().map(|folder| folder.join(program));
-    let found = if program.contains('/') { Some(program.into()) } else { candidates.find(|file| file.is_file()) };
-    if let Some(file) = found.and_then(|file| file.canonicalize().ok()).filter(|file| file.is_file()) {
-        let folder = file.parent().filter(|folder| !program.contains('/') && folder.ends_with("bin"));
-        paths.extend(folder.into_iter().flat_map(|folder| installation(folder, home.as_deref())));
+    let found = if program.contains('/') {
+        Some(program.into())
+    } else {
+        candidates.find(|file| file.is_file())
+    };
+    if let Some(file) = found
+        .and_then(|file| file.canonicalize().ok())
+        .filter(|file| file.is_file())
+    {
+        let folder = file
+            .parent()
+            .filter(|folder| !program.contains('/') && folder.ends_with("bin"));
+        paths.extend(
+            folder
+                .into_iter()
+                .flat_map(|folder| installation(folder, home.as_deref())),
+        );
         paths.push(file);
     }
 
@@ -64,7 +90,12 @@ pub(super) fn readable(jail: &Jail, program: &str) -> Vec<PathBuf> {
         paths.extend(repository(&jail.root));
     }
 
-    let mut paths: Vec<_> = paths.iter().flat_map(|path| path.canonicalize()).collect();
+    // A workflow could have planted a link in its project, as `.venv/lib` or `.git`.
+    let resolve = |path: &PathBuf| {
+        let real = path.canonicalize().ok()?;
+        (!path.starts_with(&jail.root) || real.starts_with(&jail.root)).then_some(real)
+    };
+    let mut paths: Vec<_> = paths.iter().filter_map(resolve).collect();
     paths.sort();
     paths.dedup();
     paths
@@ -72,22 +103,40 @@ pub(super) fn readable(jail: &Jail, program: &str) -> Vec<PathBuf> {
 
 /// What the programs in a folder of `PATH` need.
 fn installation(folder: &Path, home: Option<&Path>) -> Vec<PathBuf> {
-    let manager = folder.ancestors().find(|ancestor| MANAGERS.iter().any(|name| ancestor.ends_with(name)));
-    let prefix = folder.parent().filter(|prefix| folder.ends_with("bin") && Some(*prefix) != home);
-    let beside = prefix.into_iter().flat_map(|prefix| BESIDE_BIN.map(|name| prefix.join(name)));
-    beside.chain([manager.unwrap_or(folder).to_owned()]).collect()
+    let manager = folder
+        .ancestors()
+        .find(|ancestor| MANAGERS.iter().any(|name| ancestor.ends_with(name)));
+    let prefix = folder
+        .parent()
+        .filter(|prefix| folder.ends_with("bin") && Some(*prefix) != home);
+    let beside = prefix
+        .into_iter()
+        .flat_map(|prefix| BESIDE_BIN.map(|name| prefix.join(name)));
+    beside
+        .chain([manager.unwrap_or(folder).to_owned()])
+        .collect()
 }
 
 /// The history of the repository around the project, without its working files.
 fn repository(root: &Path) -> Vec<PathBuf> {
-    let Some(git) = root.ancestors().map(|folder| folder.join(".git")).find(|git| git.exists()) else {
+    let Some(git) = root
+        .ancestors()
+        .map(|folder| folder.join(".git"))
+        .find(|git| git.exists())
+    else {
         return Vec::new();
     };
     // In a linked worktree or a submodule, `.git` is a file that names a folder in the main one's.
     let linked = fs::read_to_string(&git).ok().and_then(|link| {
-        let folder = git.parent()?.join(link.strip_prefix("gitdir:")?.trim()).canonicalize().ok()?;
-        folder.ancestors().find(|folder| folder.ends_with(".git")).map(Path::to_owned)
+        let folder = git
+            .parent()?
+            .join(link.strip_prefix("gitdir:")?.trim())
+            .canonicalize()
+            .ok()?;
+        let main = folder.ancestors().find(|folder| folder.ends_with(".git"))?;
+        let names_us = fs::read_to_string(folder.join("gitdir"))
+            .is_ok_and(|back| Path::new(back.trim()) == git);
+        (names_us || root.starts_with(main.parent()?)).then(|| main.to_owned())
     });
-    // A link could be made to lead anywhere.
-    linked.into_iter().chain((!git.is_symlink()).then_some(git)).collect()
+    linked.into_iter().chain([git]).collect()
 }

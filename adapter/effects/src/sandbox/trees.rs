@@ -24,24 +24,41 @@ pub(super) fn kernel_has_landlock() -> bool {
 /// Confines the calling thread.
 pub(super) fn confine(reach: &Reach, system: &[PathBuf]) -> Result<(), RulesetError> {
     let (read, write) = (AccessFs::from_read(NEWEST), AccessFs::from_all(NEWEST));
-    let mut ruleset = Ruleset::default().handle_access(write)?.scope(Scope::from_all(NEWEST))?.create()?;
+    let mut ruleset = Ruleset::default()
+        .handle_access(write)?
+        .scope(Scope::from_all(NEWEST))?
+        .create()?;
 
     for tree in system {
         // A project in `/usr/src` is no part of the system.
-        let personal = reach.home.iter().chain([&reach.root]).filter(|path| path.starts_with(tree));
-        let spared = personal.chain(&reach.forbidden).cloned().chain(PRIVATE.map(PathBuf::from));
+        let personal = reach
+            .home
+            .iter()
+            .chain([&reach.root])
+            .filter(|path| path.starts_with(tree));
+        let spared = personal
+            .chain(&reach.forbidden)
+            .cloned()
+            .chain(PRIVATE.map(PathBuf::from));
         grant(&mut ruleset, tree, read, &spared.collect::<Vec<_>>())?;
     }
-    for own in DEVICES.iter().map(Path::new).chain([reach.scratch.as_path()]) {
+    for own in DEVICES
+        .iter()
+        .map(Path::new)
+        .chain([reach.scratch.as_path()])
+    {
         grant(&mut ruleset, own, write, &[])?;
     }
     for (permits, rights, protected) in [
         (&reach.read, read, &reach.forbidden),
         (&reach.write, read, &reach.forbidden),
-        (&reach.write, AccessFs::from_write(NEWEST), &reach.unwritable),
+        (
+            &reach.write,
+            AccessFs::from_write(NEWEST),
+            &reach.unwritable,
+        ),
     ] {
-        let denials = permits.entries().iter().filter_map(|entry| reach.locate(entry.strip_prefix('!')?));
-        let spared: Vec<_> = denials.chain(protected.iter().cloned()).collect();
+        let spared = [&reach.exceptions[..], protected].concat();
         for tree in whole_grants(reach, permits) {
             grant(&mut ruleset, &tree, rights, &spared)?;
         }
@@ -63,7 +80,12 @@ fn whole_grants<'a>(reach: &'a Reach, permits: &'a Paths) -> impl Iterator<Item 
 }
 
 /// Landlock cannot except a path from a tree, so a tree that holds one is granted branch by branch.
-fn grant(ruleset: &mut RulesetCreated, tree: &Path, rights: BitFlags<AccessFs>, spared: &[PathBuf]) -> Result<(), RulesetError> {
+fn grant(
+    ruleset: &mut RulesetCreated,
+    tree: &Path,
+    rights: BitFlags<AccessFs>,
+    spared: &[PathBuf],
+) -> Result<(), RulesetError> {
     if is_within(tree, spared) {
         return Ok(());
     }
@@ -73,7 +95,9 @@ fn grant(ruleset: &mut RulesetCreated, tree: &Path, rights: BitFlags<AccessFs>, 
     }
     // What is missing, or is a link, is granted nothing.
     let flags = OFlags::PATH | OFlags::CLOEXEC;
-    if let Ok(place) = rustix::fs::openat2(CWD, tree, flags, Mode::empty(), ResolveFlags::NO_SYMLINKS) {
+    if let Ok(place) =
+        rustix::fs::openat2(CWD, tree, flags, Mode::empty(), ResolveFlags::NO_SYMLINKS)
+    {
         // For a file, the crate leaves out the rights that only a folder has.
         ruleset.add_rule(PathBeneath::new(place, rights))?;
     }

@@ -17,12 +17,22 @@ pub(super) fn body(endpoint: &Endpoint, request: &Request) -> Value {
     let mut max_tokens = request.call.max_tokens.unwrap_or(DEFAULT_MAX_TOKENS);
     match request.call.thinking {
         // The scale ends at 1, and a model that thinks takes no temperature.
-        None => set(&mut body, "temperature", request.temperature().map(|heat| heat.min(1.0))),
-        Some(thinking) if thinking.budget_tokens.is_some() == request.concessions.has(Concession::OtherThinking) => {
+        None => set(
+            &mut body,
+            "temperature",
+            request.temperature().map(|heat| heat.min(1.0)),
+        ),
+        Some(thinking)
+            if thinking.budget_tokens.is_some()
+                == request.concessions.has(Concession::OtherThinking) =>
+        {
             body["thinking"] = json!({"type": "adaptive"});
         }
         Some(thinking) => {
-            let budget = thinking.budget_tokens.unwrap_or(max_tokens / 2).max(MIN_THINKING_BUDGET);
+            let budget = thinking
+                .budget_tokens
+                .unwrap_or(max_tokens / 2)
+                .max(MIN_THINKING_BUDGET);
             body["thinking"] = json!({"type": "enabled", "budget_tokens": budget});
             // The limit includes the budget, and must exceed it.
             if max_tokens <= budget {
@@ -32,9 +42,13 @@ pub(super) fn body(endpoint: &Endpoint, request: &Request) -> Value {
     }
     body["max_tokens"] = max_tokens.into();
     set(&mut body, "system", request.system());
-    set(&mut body, "output_config", request.native_schema().map(|schema| {
-        json!({"format": {"type": "json_schema", "schema": schema}})
-    }));
+    set(
+        &mut body,
+        "output_config",
+        request
+            .native_schema()
+            .map(|schema| json!({"format": {"type": "json_schema", "schema": schema}})),
+    );
     set(&mut body, "tools", request.offer.declare(|tool| {
         json!({"name": tool.name, "description": tool.description, "input_schema": tool.parameters})
     }));
@@ -44,7 +58,9 @@ pub(super) fn body(endpoint: &Endpoint, request: &Request) -> Value {
 fn messages(request: &Request) -> Value {
     let images = request.images.iter().map(|image| {
         let source = match image {
-            Attachment::Inline { media_type, base64 } => json!({"type": "base64", "media_type": media_type, "data": base64}),
+            Attachment::Inline { media_type, base64 } => {
+                json!({"type": "base64", "media_type": media_type, "data": base64})
+            }
             Attachment::Url(url) => json!({"type": "url", "url": url}),
         };
         json!({"type": "image", "source": source})
@@ -52,7 +68,9 @@ fn messages(request: &Request) -> Value {
     let prompt = if request.images.is_empty() {
         json!(request.call.prompt)
     } else {
-        images.chain([json!({"type": "text", "text": request.call.prompt})]).collect()
+        images
+            .chain([json!({"type": "text", "text": request.call.prompt})])
+            .collect()
     };
     let turns = request.turns.iter().map(|turn| match turn {
         Turn::Assistant(reply) => ("assistant", assistant(reply)),
@@ -65,7 +83,9 @@ fn messages(request: &Request) -> Value {
         }
     });
     let messages = std::iter::once(("user", prompt)).chain(turns);
-    messages.map(|(role, content)| json!({"role": role, "content": content})).collect()
+    messages
+        .map(|(role, content)| json!({"role": role, "content": content}))
+        .collect()
 }
 
 fn assistant(reply: &ModelReply) -> Value {
@@ -131,7 +151,10 @@ fn continue_block(delta: &Value, draft: &mut Draft) {
 
 /// A call's input either came with its block or was streamed after it.
 fn end_block(draft: &mut Draft) {
-    let block = draft.parts.last_mut().filter(|block| block["type"] == "tool_use");
+    let block = draft
+        .parts
+        .last_mut()
+        .filter(|block| block["type"] == "tool_use");
     let (Some(block), Some(call)) = (block, draft.calls.last_mut()) else {
         return;
     };
@@ -159,7 +182,9 @@ fn read_usage(usage: &Value, draft: &mut Draft) {
         let tokens = draft.tokens.get_or_insert_default();
         tokens.cached_input = count(&usage["cache_read_input_tokens"]);
         let stored = count(&usage["cache_creation_input_tokens"]);
-        tokens.input = fresh.saturating_add(stored).saturating_add(tokens.cached_input);
+        tokens.input = fresh
+            .saturating_add(stored)
+            .saturating_add(tokens.cached_input);
     }
     if let Some(output) = usage["output_tokens"].as_u64() {
         draft.tokens.get_or_insert_default().output = output;

@@ -23,17 +23,29 @@ pub(super) fn body(request: &Request) -> Value {
     }));
 
     let mut body = json!({"contents": contents(request), "generationConfig": config});
-    set(&mut body, "systemInstruction", request.system().map(|system| json!({"parts": [{"text": system}]})));
+    set(
+        &mut body,
+        "systemInstruction",
+        request
+            .system()
+            .map(|system| json!({"parts": [{"text": system}]})),
+    );
     let functions = request.offer.declare(|tool| {
         json!({"name": tool.name, "description": tool.description, "parametersJsonSchema": tool.parameters})
     });
-    set(&mut body, "tools", functions.map(|functions| json!([{"functionDeclarations": functions}])));
+    set(
+        &mut body,
+        "tools",
+        functions.map(|functions| json!([{"functionDeclarations": functions}])),
+    );
     body
 }
 
 fn contents(request: &Request) -> Value {
     let images = request.images.iter().map(|image| match image {
-        Attachment::Inline { media_type, base64 } => json!({"inlineData": {"mimeType": media_type, "data": base64}}),
+        Attachment::Inline { media_type, base64 } => {
+            json!({"inlineData": {"mimeType": media_type, "data": base64}})
+        }
         Attachment::Url(url) => json!({"fileData": {"fileUri": url}}),
     });
     let prompt = std::iter::once(json!({"text": request.call.prompt})).chain(images);
@@ -50,7 +62,9 @@ fn contents(request: &Request) -> Value {
         }
     });
     let contents = std::iter::once(("user", prompt.collect())).chain(turns);
-    contents.map(|(role, parts)| json!({"role": role, "parts": parts})).collect()
+    contents
+        .map(|(role, parts)| json!({"role": role, "parts": parts}))
+        .collect()
 }
 
 fn assistant(reply: &ModelReply) -> Value {
@@ -103,7 +117,8 @@ pub(super) fn read(event: &Value, draft: &mut Draft) {
         draft.tokens = Some(Tokens {
             input,
             cached_input: count(&usage["cachedContentTokenCount"]),
-            output: count(&usage["candidatesTokenCount"]).saturating_add(count(&usage["thoughtsTokenCount"])),
+            output: count(&usage["candidatesTokenCount"])
+                .saturating_add(count(&usage["thoughtsTokenCount"])),
         });
     }
 }

@@ -27,7 +27,8 @@ impl Wire {
             Self::OpenAi => "chat/completions".to_owned(),
             Self::Anthropic => "messages".to_owned(),
             Self::Gemini => {
-                let model: String = url::form_urlencoded::byte_serialize(model.as_bytes()).collect();
+                let model: String =
+                    url::form_urlencoded::byte_serialize(model.as_bytes()).collect();
                 format!("models/{model}:streamGenerateContent?alt=sse")
             }
         }

@@ -15,14 +15,25 @@ pub(super) fn body(endpoint: &Endpoint, request: &Request) -> Value {
     if provider != "mistral" && !concessions.has(Concession::NoStreamOptions) {
         body["stream_options"] = json!({"include_usage": true});
     }
-    let has_new_limit = (provider == "openai" && endpoint.is_official) || concessions.has(Concession::NewTokenLimit);
-    let limit = if has_new_limit { "max_completion_tokens" } else { "max_tokens" };
+    let has_new_limit = (provider == "openai" && endpoint.is_official)
+        || concessions.has(Concession::NewTokenLimit);
+    let limit = if has_new_limit {
+        "max_completion_tokens"
+    } else {
+        "max_tokens"
+    };
     set(&mut body, limit, request.call.max_tokens);
     set(&mut body, "temperature", request.temperature());
-    set(&mut body, "response_format", request.native_schema().map(|schema| match provider {
-        "deepseek" => json!({"type": "json_object"}),
-        _ => json!({"type": "json_schema", "json_schema": {"name": "answer", "schema": schema}}),
-    }));
+    set(
+        &mut body,
+        "response_format",
+        request.native_schema().map(|schema| match provider {
+            "deepseek" => json!({"type": "json_object"}),
+            _ => {
+                json!({"type": "json_schema", "json_schema": {"name": "answer", "schema": schema}})
+            }
+        }),
+    );
     set(&mut body, "tools", request.offer.declare(|tool| {
         let function = json!({"name": tool.name, "description": tool.description, "parameters": tool.parameters});
         json!({"type": "function", "function": function})
@@ -47,7 +58,11 @@ fn ask_to_think(provider: &str, thinking: Thinking) -> (&'static str, Value) {
 
 fn messages(request: &Request) -> Vec<Value> {
     let mut messages = Vec::new();
-    messages.extend(request.system().map(|system| json!({"role": "system", "content": system})));
+    messages.extend(
+        request
+            .system()
+            .map(|system| json!({"role": "system", "content": system})),
+    );
     messages.push(json!({"role": "user", "content": prompt(request)}));
     for turn in &request.turns {
         match turn {
@@ -67,12 +82,16 @@ fn prompt(request: &Request) -> Value {
     }
     let images = request.images.iter().map(|image| {
         let url = match image {
-            Attachment::Inline { media_type, base64 } => format!("data:{media_type};base64,{base64}"),
+            Attachment::Inline { media_type, base64 } => {
+                format!("data:{media_type};base64,{base64}")
+            }
             Attachment::Url(url) => (*url).to_owned(),
         };
         json!({"type": "image_url", "image_url": {"url": url}})
     });
-    std::iter::once(json!({"type": "text", "text": request.call.prompt})).chain(images).collect()
+    std::iter::once(json!({"type": "text", "text": request.call.prompt}))
+        .chain(images)
+        .collect()
 }
 
 fn assistant(reply: &ModelReply) -> Value {
@@ -85,8 +104,16 @@ fn assistant(reply: &ModelReply) -> Value {
         message["tool_calls"] = calls.collect();
     }
     if let Some([reasoning, details @ ..]) = Wire::OpenAi.kept_parts(reply).map(Vec::as_slice) {
-        set(&mut message, "reasoning_content", reasoning["reasoning_content"].as_str());
-        set(&mut message, "reasoning_details", (!details.is_empty()).then_some(details));
+        set(
+            &mut message,
+            "reasoning_content",
+            reasoning["reasoning_content"].as_str(),
+        );
+        set(
+            &mut message,
+            "reasoning_details",
+            (!details.is_empty()).then_some(details),
+        );
     }
     message
 }
@@ -96,7 +123,10 @@ pub(super) fn read(event: &Value, draft: &mut Draft) {
     let message = choice.get("delta").unwrap_or(&choice["message"]);
     draft.text.push_str(text(&message["content"]));
     // Mistral's thinking models send a list of typed parts.
-    for part in items(&message["content"]).iter().filter(|part| part["type"] == "text") {
+    for part in items(&message["content"])
+        .iter()
+        .filter(|part| part["type"] == "text")
+    {
         draft.text.push_str(text(&part["text"]));
     }
     read_reasoning(message, draft);
@@ -106,7 +136,11 @@ pub(super) fn read(event: &Value, draft: &mut Draft) {
     match (&mut draft.stop, non_empty(&message["refusal"])) {
         (Some(Stop::Refused(reason)), piece) => reason.push_str(piece.unwrap_or_default()),
         (stop, Some(piece)) => *stop = Some(Stop::Refused(piece.to_owned())),
-        (stop, None) => *stop = non_empty(&choice["finish_reason"]).map(stop_for).or(stop.take()),
+        (stop, None) => {
+            *stop = non_empty(&choice["finish_reason"])
+                .map(stop_for)
+                .or(stop.take())
+        }
     }
 
     let mut places = [&event["usage"], &event["x_groq"]["usage"], &choice["usage"]].into_iter();
@@ -116,7 +150,8 @@ pub(super) fn read(event: &Value, draft: &mut Draft) {
             input,
             cached_input: count(&usage["prompt_tokens_details"]["cached_tokens"]),
             // xAI counts thinking in the total alone.
-            output: count(&usage["completion_tokens"]).max(count(&usage["total_tokens"]).saturating_sub(input)),
+            output: count(&usage["completion_tokens"])
+                .max(count(&usage["total_tokens"]).saturating_sub(input)),
         });
         draft.charged_usd = usage["cost"].as_f64().filter(|usd| *usd >= 0.0);
     }
@@ -124,7 +159,10 @@ pub(super) fn read(event: &Value, draft: &mut Draft) {
 
 /// Keeps the text of the reasoning as the first part, and a gateway's signed records after it.
 fn read_reasoning(message: &Value, draft: &mut Draft) {
-    let (piece, details) = (non_empty(&message["reasoning_content"]), items(&message["reasoning_details"]));
+    let (piece, details) = (
+        non_empty(&message["reasoning_content"]),
+        items(&message["reasoning_details"]),
+    );
     if piece.is_none() && details.is_empty() {
         return;
     }
@@ -141,12 +179,19 @@ fn read_call(piece: &Value, calls: &mut Vec<DraftCall>) {
     let (index, id) = (piece["index"].as_u64(), non_empty(&piece["id"]));
     let name = non_empty(&piece["function"]["name"]);
     // Some servers give every call the same index, or none; a new id or name then starts a call.
-    let continued = calls.iter().rposition(|call| call.index == index).filter(|&at| match id {
-        Some(id) => calls[at].id.as_deref() == Some(id),
-        None => name.is_none() || calls[at].name.is_empty(),
-    });
+    let continued = calls
+        .iter()
+        .rposition(|call| call.index == index)
+        .filter(|&at| match id {
+            Some(id) => calls[at].id.as_deref() == Some(id),
+            None => name.is_none() || calls[at].name.is_empty(),
+        });
     let at = continued.unwrap_or_else(|| {
-        calls.push(DraftCall { index, id: id.map(str::to_owned), ..DraftCall::default() });
+        calls.push(DraftCall {
+            index,
+            id: id.map(str::to_owned),
+            ..DraftCall::default()
+        });
         calls.len() - 1
     });
     let call = &mut calls[at];
