@@ -108,7 +108,7 @@ impl<'a> Proxy<'a> {
             None => {
                 to_client
                     .write_all(b"HTTP/1.1 200 Connection established\r\n\r\n")
-                    .await?
+                    .await?;
             }
         }
         let outward = relay(from_client, to_host, &verdict.bytes);

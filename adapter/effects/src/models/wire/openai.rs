@@ -139,7 +139,7 @@ pub(super) fn read(event: &Value, draft: &mut Draft) {
         (stop, None) => {
             *stop = non_empty(&choice["finish_reason"])
                 .map(stop_for)
-                .or(stop.take())
+                .or(stop.take());
         }
     }
 
