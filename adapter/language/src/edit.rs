@@ -157,3 +157,60 @@ pub(crate) fn append(collection: Node<'_>, item: &str) -> Edit {
         None => Edit::replace(collection.span(), format!("[{item}]")),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// `text` after the edit that `make` gives for the node under `k`, with either line ending.
+    fn assert_edits(text: &str, make: impl Fn(Node<'_>) -> Edit, expected: &str) {
+        for newline in ["\n", "\r\n"] {
+            let text = text.replace('\n', newline);
+            let (document, _) = crate::yaml::parse(text.as_str());
+            let edit = make(document.root().unwrap().get("k").unwrap());
+            assert_eq!(apply(&text, [&edit]), expected.replace('\n', newline));
+        }
+    }
+
+    #[test]
+    fn set_follows_the_layout() {
+        let set_b = |map: Node<'_>| set(map, "b", "2");
+        assert_edits(
+            "k:\n  a: 1 # one\nz: 0\n",
+            set_b,
+            "k:\n  a: 1 # one\n  b: 2\nz: 0\n",
+        );
+        assert_edits(
+            "k:\n  a: |\n    t\n\n",
+            set_b,
+            "k:\n  a: |\n    t\n  b: 2\n\n",
+        );
+        assert_edits("k:\n  b:\n  - 1\n", set_b, "k:\n  b: 2\n");
+        assert_edits("k: { a: 1, }", set_b, "k: { a: 1, b: 2, }");
+        assert_edits("k: {}", set_b, "k: { b: 2 }");
+        assert_edits("k: # none\n", set_b, "k: { b: 2 } # none\n");
+    }
+
+    #[test]
+    fn push_follows_the_layout() {
+        let push_b = |list: Node<'_>| push(list, "b");
+        assert_edits("k:\n- a # one\n", push_b, "k:\n- a # one\n- b\n");
+        assert_edits("k:\n  - a\n", push_b, "k:\n  - a\n  - b\n");
+        assert_edits("k: [a]", push_b, "k: [a, b]");
+        assert_edits("k: []", push_b, "k: [b]");
+    }
+
+    #[test]
+    fn remove_keeps_comments_and_neighbours() {
+        let remove_a = |map: Node<'_>| remove(map, map.entry("a").unwrap());
+        assert_edits("k:\n  a: 1\n  b: 2\n", remove_a, "k:\n  b: 2\n");
+        assert_edits(
+            "k:\n  a: 1 # one\n  b: 2\n",
+            remove_a,
+            "k:\n  # one\n  b: 2\n",
+        );
+        assert_edits("k: { a: 1, b: 2 }", remove_a, "k: { b: 2 }");
+        assert_edits("k: { b: 2, a: 1 }", remove_a, "k: { b: 2 }");
+        assert_edits("k: { a: 1 }", remove_a, "k: {}");
+    }
+}

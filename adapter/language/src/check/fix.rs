@@ -1,4 +1,4 @@
-//! Applies safe fixes until none is left.
+//! Applies fixes until none is left.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -18,16 +18,28 @@ pub struct Fixed {
     pub applied: Vec<String>,
 }
 
-/// Makes every safe fix that the errors of `text` offer.
-pub fn fix(path: &Path, text: &str, files: &dyn Files) -> Fixed {
-    let mut checked = check(path, text, files);
-    let mut applied = Vec::new();
-    for _ in 0..MAX_ROUNDS {
-        let offered = checked
+impl Checked {
+    /// For each error that has one, the fix that may be made without asking.
+    pub fn safe_fixes(&self) -> Vec<&Fix> {
+        let safe = self
             .errors
             .iter()
             .filter_map(|error| error.fixes.iter().find(|fix| fix.safe));
-        let fixes = independent(offered);
+        safe.collect()
+    }
+}
+
+/// Makes the fixes that `choose` picks, such as [`Checked::safe_fixes`], checking again after each round.
+pub fn fix(
+    path: &Path,
+    text: &str,
+    files: &dyn Files,
+    choose: impl Fn(&Checked) -> Vec<&Fix>,
+) -> Fixed {
+    let mut checked = check(path, text, files);
+    let mut applied = Vec::new();
+    for _ in 0..MAX_ROUNDS {
+        let fixes = independent(choose(&checked).into_iter());
         if fixes.is_empty() {
             break;
         }

@@ -8,6 +8,8 @@ mod hoist;
 mod references;
 mod returns;
 mod session;
+#[cfg(test)]
+mod tests;
 
 use std::path::Path;
 use std::sync::Arc;

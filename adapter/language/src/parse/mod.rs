@@ -15,10 +15,18 @@ pub(crate) use verb::read_schema;
 use self::reader::Reader;
 use crate::{Diagnostic, Workflow, yaml};
 
+/// With more errors than this in the YAML itself, the file is not read as a workflow.
+const MAX_YAML_ERRORS: usize = 1_000;
+
 pub(crate) fn read(text: &str) -> (Workflow, Vec<Diagnostic>) {
     let (document, findings) = yaml::parse(text);
+    let is_readable = findings.len() <= MAX_YAML_ERRORS;
     let mut reader = Reader::new(findings);
-    let workflow = reader.workflow(&document);
+    let workflow = if is_readable {
+        reader.workflow(&document)
+    } else {
+        Workflow::default()
+    };
     (
         Workflow {
             document,

@@ -12,7 +12,7 @@ use crate::model::{
 };
 use crate::types::{Type, schema_problem};
 use crate::yaml::{Entry, Kind, Node};
-use crate::{Diagnostic, Edit, Fix, Name};
+use crate::{Diagnostic, Edit, Fix, Name, suggest};
 
 const MISSING: &str = "NIKA-PARSE-018";
 
@@ -52,7 +52,7 @@ impl Reader {
             prompting: self.prompting(map),
             tools: self
                 .field(map, "tools", |reader, entry| {
-                    reader.list(entry, Self::template)
+                    reader.list(entry, Self::tool_pattern)
                 })
                 .unwrap_or_default(),
             skills: self
@@ -61,6 +61,23 @@ impl Reader {
             max_turns: self.field(map, "max_turns", Self::count),
             max_tokens_total: self.field(map, "max_tokens_total", Self::count),
         })
+    }
+
+    /// A pattern may name tools that exist only elsewhere, so just the certain mistakes are refused.
+    fn tool_pattern(&mut self, entry: Entry<'_>) -> Option<Template> {
+        let template = self.template(entry)?;
+        if let Some(id) = template
+            .as_literal()
+            .filter(|pattern| !pattern.contains(['*', '?', '[', '!']))
+        {
+            let builtins = catalogue::builtins().map(|builtin| builtin.name);
+            let is_slip =
+                || catalogue::builtin(id).is_none() && suggest::nearest(id, builtins).is_some();
+            if !id.starts_with("mcp:") && (!id.starts_with("nika:") || is_slip()) {
+                self.tool(entry.value.name());
+            }
+        }
+        Some(template)
     }
 
     fn prompting(&mut self, map: Node<'_>) -> Prompting {

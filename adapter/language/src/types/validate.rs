@@ -69,14 +69,26 @@ impl Type {
             }
             (Self::Timestamp, Value::String(text)) => text.parse::<jiff::Timestamp>().is_ok(),
             (Self::Union(members), _) => {
-                members.iter().any(|member| member.validate(value).is_ok())
+                let mut inner = None;
+                for member in members {
+                    let Err(mismatch) = member.validate(value) else {
+                        return Ok(());
+                    };
+                    // A member that failed only somewhere inside is the one that was meant.
+                    inner = inner.or(Some(mismatch).filter(|mismatch| !mismatch.path.is_empty()));
+                }
+                if let Some(mismatch) = inner {
+                    return Err(mismatch);
+                }
+                false
             }
             _ => false,
         };
         if fits {
             return Ok(());
         }
-        let is_right_kind = self.may_overlap(&Self::of_value(value));
+        let is_right_kind =
+            !value.is_array() && !value.is_object() && self.may_overlap(&Self::of_value(value));
         let qualifier = if is_right_kind {
             " that does not fit"
         } else {

@@ -1,0 +1,191 @@
+//! Children, prompt files, schema files and skills.
+
+use std::path::Path;
+
+use super::{check, check_with, located, workflow};
+use crate::model::Verb;
+use crate::{MAX_CALL_DEPTH, MemoryFiles};
+
+const HEAD: &str =
+    "inputs: { topic: { type: string } }\npermits: { fs: { read: ['./p/**', '../shared/**'] } }";
+
+fn codes(text: &str, others: &[(&str, &str)]) -> Vec<&'static str> {
+    located(text, &check_with(text, others).errors)
+        .into_iter()
+        .map(|(code, _)| code)
+        .collect()
+}
+
+fn calling(child: &str, rest: &str) -> String {
+    workflow(
+        "",
+        &format!("a: {{ invoke: {{ workflow: {child}{rest} }} }}"),
+    )
+}
+
+#[test]
+fn files_join_the_model_and_the_sources_check_again() {
+    let text = workflow(
+        HEAD,
+        "a: { agent: { prompt: { file: ./p/ask.md }, schema: { file: p/s.json }, skills: [p/SKILL.md] } }\nb: { invoke: { workflow: ../c.nika } }",
+    );
+    let child = workflow("", "a: { RUN }");
+    let mut files = [
+        ("flows/p/ask.md", "\u{feff}On ${{ inputs.topic }}\r\n"),
+        ("flows/p/s.json", r#"{"type": "object"}"#),
+        (
+            "flows/p/SKILL.md",
+            "---\r\nname: n\r\ndescription: d\r\nlicense: x\r\n---\r\n\r\nDo it.\r\n",
+        ),
+        ("c.nika", child.as_str()),
+    ];
+    let checked = check_with(&text, &files);
+    assert_eq!(checked.errors, []);
+    let Verb::Agent(agent) = &checked.workflow.tasks[0].verb else {
+        panic!("not an agent")
+    };
+    assert_eq!(agent.prompting.prompt.text(), "On ${{ inputs.topic }}\n");
+    assert_eq!(
+        agent.system_with_skills(Some("Hi".into())).unwrap(),
+        "Hi\n\n## Skills\n\n### n\n\nd\n\nDo it."
+    );
+
+    let kept: MemoryFiles = checked.sources.iter().cloned().collect();
+    let again = check(&checked.sources[0].path, &checked.sources[0].text, &kept);
+    assert_eq!(again.workflow.digest(), checked.workflow.digest());
+
+    let other_child = child.replace("x }", "y }");
+    for (index, changed) in [
+        "Hi",
+        "{}",
+        "---\nname: n\ndescription: e\n---",
+        &other_child,
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        let before = std::mem::replace(&mut files[index].1, changed);
+        assert_ne!(
+            check_with(&text, &files).workflow.digest(),
+            checked.workflow.digest()
+        );
+        files[index].1 = before;
+    }
+}
+
+#[test]
+fn a_project_file_keeps_to_its_laws() {
+    let large = "x".repeat(65_537);
+    let files = [
+        ("flows/p/big", large.as_str()),
+        ("flows/p/name", "${{ inputs.nope }}"),
+        ("flows/p/ref", "{$ref: 'https://a.example/s'}"),
+        ("shared/ok", "x"),
+    ];
+    for (field, code) in [
+        ("system: { file: /etc/hosts }", "FILE-001"),
+        ("system: { file: p/.env }", "FILE-001"),
+        ("system: { file: 'p/*.md' }", "FILE-001"),
+        ("system: { file: ../shared/ok }", "FILE-001"),
+        ("system: { file: p/none }", "FILE-002"),
+        ("system: { file: p/big }", "FILE-003"),
+        ("system: { file: p/name }", "VAR-001"),
+        ("schema: { file: p/name }", "TYPE-007"),
+        ("schema: { file: p/ref }", "TYPE-007"),
+    ] {
+        let text = workflow(HEAD, &format!("a: {{ infer: {{ prompt: x, {field} }} }}"));
+        assert_eq!(codes(&text, &files), [code], "{field}");
+    }
+    let climbing = workflow(HEAD, "a: { infer: { prompt: { file: ../shared/ok } } }");
+    assert!(codes(&climbing, &[files[3], ("nika.yaml", "nika: p")]).is_empty());
+}
+
+#[test]
+fn an_ungranted_file_is_never_opened() {
+    for (head, code) in [(HEAD, "NIKA-SEC-004"), ("", "NIKA-AUTH-006")] {
+        for verb in [
+            "infer: { prompt: { file: private.md } }",
+            "agent: { prompt: x, skills: [private.md] }",
+        ] {
+            let checked = check_with(
+                &workflow(head, &format!("a: {{ {verb} }}")),
+                &[("flows/private.md", "x")],
+            );
+            assert_eq!(
+                checked
+                    .errors
+                    .iter()
+                    .map(|error| error.code)
+                    .collect::<Vec<_>>(),
+                [code]
+            );
+            assert_eq!(checked.sources.len(), 1);
+        }
+    }
+}
+
+#[test]
+fn a_call_fits_its_child() {
+    let child = workflow(
+        "inputs: { n: { type: integer, required: true } }",
+        "a: { RUN }",
+    );
+    let files = [("flows/c.nika", child.as_str())];
+    assert!(
+        codes(
+            &calling("c.nika", ", args: { n: '${{ size([]) }}' }"),
+            &files
+        )
+        .is_empty()
+    );
+    for args in [
+        "",
+        ", args: { n: 1.5 }",
+        ", args: { n: 1, m: 2 }",
+        ", args: { n: '${{ 1 }} or so' }",
+    ] {
+        assert_eq!(
+            codes(&calling("c.nika", args), &files),
+            ["COMP-004"],
+            "{args}"
+        );
+    }
+    assert_eq!(codes(&calling("none.nika", ""), &files), ["COMP-001"]);
+}
+
+#[test]
+fn a_childs_error_is_shown_at_the_call() {
+    let child = workflow("", "a: { after: { b: success }, RUN }");
+    let checked = check_with(&calling("c.nika", ""), &[("flows/c.nika", &child)]);
+    assert_eq!(
+        checked.errors[0].message,
+        "in `c.nika`, line 4: there is no task `b`"
+    );
+    assert_eq!(checked.errors[0].task.as_deref(), Some("a"));
+}
+
+#[test]
+fn the_call_graph_is_finite() {
+    let back = calling("../flows/./main.nika", "");
+    assert_eq!(
+        codes(&calling("c.nika", ""), &[("flows/c.nika", &back)]),
+        ["COMP-003"]
+    );
+
+    // Each level calls the next twice, so checking a child again for each call would be exponential.
+    let level = |depth: usize| {
+        let call = format!("{{ invoke: {{ workflow: {}.nika }} }}", depth + 1);
+        workflow("", &format!("a: {call}\nb: {call}"))
+    };
+    for (length, is_valid) in [(MAX_CALL_DEPTH, true), (MAX_CALL_DEPTH + 1, false)] {
+        let mut files = MemoryFiles::default();
+        for depth in 2..length {
+            files.insert(format!("{depth}.nika"), level(depth));
+        }
+        files.insert(format!("{length}.nika"), workflow("", "a: { RUN }"));
+        assert_eq!(
+            check(Path::new("1.nika"), &level(1), &files).is_valid(),
+            is_valid
+        );
+    }
+}
