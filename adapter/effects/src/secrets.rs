@@ -59,13 +59,13 @@ pub enum EnvFileError {
     Malformed { path: PathBuf, entry: usize },
 }
 
-/// The variables of a `.env` file.
+/// The variables of a `.env` file. Outside single quotes, `$NAME` is expanded as a shell would.
 pub fn read_env_file(path: &Path) -> Result<Environment, EnvFileError> {
     let text = read_small_text(path).map_err(|cause| EnvFileError::Unreadable {
         path: path.to_owned(),
         cause,
     })?;
-    dotenvy::from_read_iter(text.replace("\r\n", "\n").as_bytes())
+    dotenvy::from_read_iter(text.replace("\r\n", "\n").replace('\r', "\n").as_bytes())
         .enumerate()
         .map(|(index, entry)| {
             entry.map_err(|_| EnvFileError::Malformed {
@@ -92,13 +92,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn an_env_file_reads_the_same_as_windows_saves_it() {
+    fn an_env_file_reads_the_same_with_a_mark_and_any_line_ending() {
         let file = tempfile::NamedTempFile::new().unwrap();
-        fs::write(
-            &file,
-            "\u{feff}A=é\r\n\r\n# note\r\nexport B=\"x\r\ny\"\r\n",
-        )
-        .unwrap();
+        fs::write(&file, "\u{feff}A=é\r\n\r\n# note\rexport B=\"x\r\ny\"\r\n").unwrap();
         let expected = [("A".into(), "é".into()), ("B".into(), "x\ny".into())];
         assert_eq!(
             read_env_file(file.path()).unwrap(),
