@@ -1,9 +1,9 @@
 //! What makes a builtin's arguments wrong. The checker and the runtime apply the same rules.
 
-use holdpoint_protocol::Failure;
+use holdpoint_protocol::{Category, Failure};
 use serde_json::{Map, Value};
 
-use super::{Builtin, Kind, Place, category, fetch};
+use super::{Builtin, Kind, Place, fetch};
 
 /// Stands, before the run, for a value that is computed.
 pub(crate) const HOLE: &str = "${{ }}";
@@ -25,7 +25,7 @@ pub fn check_args(builtin: &'static Builtin, args: &Map<String, Value>) -> Resul
     match Call::judge(builtin, args, false).into_iter().next() {
         Some(fault) => Err(Failure::new(
             fault.code,
-            category(fault.code),
+            Category::ValidationError,
             fault.message,
         )),
         None => Ok(()),
@@ -304,7 +304,8 @@ impl<'a> Call<'a> {
             "nika:notify" if arg == Some("channel") => ("NIKA-BUILTIN-NOTIFY-001", false),
             "nika:remove_file" => ("NIKA-BUILTIN-REMOVE_FILE-001", true),
             "nika:wait" => ("NIKA-BUILTIN-WAIT-003", true),
-            "nika:fetch" | "nika:jq" | "nika:prompt" => ("NIKA-INVOKE-002", true),
+            "nika:fetch" => ("NIKA-BUILTIN-FETCH-001", true),
+            "nika:jq" | "nika:prompt" => ("NIKA-INVOKE-002", true),
             _ => ("NIKA-INVOKE-002", self.builtin.place == Place::Media),
         };
         let (arg, message) = (arg.map(str::to_owned), message.into());

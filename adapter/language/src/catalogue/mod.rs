@@ -31,7 +31,10 @@ mod tests {
     use super::*;
 
     fn impact_of(tool: &str, args: Value) -> Impact {
-        impact(&serde_json::from_value::<ToolCall>(json!({"tool": tool, "args": args})).unwrap())
+        impact(&ToolCall {
+            tool: tool.into(),
+            args: serde_json::from_value(args).unwrap(),
+        })
     }
 
     #[test]

@@ -42,6 +42,7 @@ pub fn check(path: &Path, text: &str, files: &dyn Files) -> Checked {
     let mut session = Session::new(path, files);
     let (workflow, errors) = session.check(path, text);
     let mut lints = Vec::new();
+    crate::lints::check(&workflow, &mut lints);
     drop_echoes(&workflow, &mut lints);
     let own = Source {
         path: path.to_owned(),

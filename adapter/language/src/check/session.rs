@@ -47,6 +47,7 @@ impl<'a> Session<'a> {
         self.load_children(&mut workflow, &mut findings);
         self.stack.pop();
         super::resolve(&mut workflow, &mut findings);
+        crate::laws::check(&workflow, &mut findings);
         super::tidy(&workflow, &mut findings);
         (workflow, findings)
     }

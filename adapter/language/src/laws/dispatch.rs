@@ -132,15 +132,12 @@ impl Court<'_> {
                 permits::check_whitelist(agent.tools.iter().map(Template::text), &call.tool);
             self.decide("whitelist", offered, "the agent's `tools:` offers the tool")?;
         }
-        if !catalogue::needs_grant(&call.tool) {
-            self.decide("tools", Ok(()), "the builtin needs no grant")?;
+        let why = if catalogue::needs_grant(&call.tool) {
+            "`permits.tools` admits the tool"
         } else {
-            self.decide(
-                "tools",
-                self.permits.check_tool(&call.tool),
-                "`permits.tools` admits the tool",
-            )?;
-        }
+            "the builtin needs no grant"
+        };
+        self.decide("tools", self.permits.check_tool(&call.tool), why)?;
         self.taint_lifts()?;
         for (access, target) in catalogue::targets(call) {
             let why = "the path is inside the permits";

@@ -1,6 +1,49 @@
-//! The static passes that judge a well-formed workflow: authority, flow, consent, liveness and call shapes.
+//! The static laws: authority, flow, order, consent, liveness and the shapes of calls.
+//!
+//! A law refuses only what it can prove from the file. What depends on a run's values is left to
+//! [`judge`], which applies the same permits to each rendered call. The workflow may be broken.
 
+pub(crate) mod arguments;
+mod authority;
+mod bounds;
+mod consent;
 mod dispatch;
-mod origin;
+mod flow;
+mod grant;
+pub(crate) mod graph;
+mod infer;
+mod kleene;
+pub(crate) mod liveness;
+pub(crate) mod needs;
+mod order;
+pub(crate) mod origin;
+pub(crate) mod resolve;
+mod secrets;
+mod settings;
+mod taint;
+pub(crate) mod trifecta;
+mod writes;
 
 pub use self::dispatch::{Call, Decision, Judgement, judge};
+pub use self::infer::{Inferred, infer_permits};
+use self::needs::Survey;
+use crate::{Diagnostic, Workflow};
+
+/// Adds to `errors` each way in which `workflow` breaks a law.
+pub(crate) fn check(workflow: &Workflow, errors: &mut Vec<Diagnostic>) {
+    let survey = Survey::of(workflow);
+    settings::check(workflow, errors);
+    arguments::check(workflow, errors);
+    liveness::check(workflow, errors);
+    bounds::check(workflow, errors);
+    authority::check(&survey, errors);
+    taint::check(&survey, errors);
+    secrets::check(&survey, errors);
+    order::check(workflow, errors);
+    trifecta::check(&survey, errors);
+    consent::check(&survey, errors);
+    writes::check(workflow, errors);
+}
+
+#[cfg(test)]
+pub(crate) mod tests;

@@ -52,7 +52,7 @@ impl<'a> Origins<'a> {
     pub(crate) fn of_body(&self) -> Vec<&'a Reference> {
         let mut found = Vec::new();
         self.task.verb.each_template(&mut |template| {
-            template.each_reference(&mut |reference| found.push(reference))
+            template.each_reference(&mut |reference| found.push(reference));
         });
         self.follow(found, |_| true)
     }
@@ -64,14 +64,17 @@ impl<'a> Origins<'a> {
         self.follow(found, |_| true)
     }
 
+    /// Every reference whose value can end up in `template`.
+    pub(crate) fn of_template(&self, template: &'a Template) -> Vec<&'a Reference> {
+        self.follow(references(template), |_| true)
+    }
+
     /// The first value in `template` that the author neither wrote nor vouched for with a lift.
     pub(crate) fn untrusted(&self, template: &'a Template) -> Option<&'a Reference> {
-        let mut found = Vec::new();
-        template.each_reference(&mut |reference| found.push(reference));
-        let mut unlifted = self
-            .follow(found, |reference| !self.is_lifted(reference))
-            .into_iter();
-        unlifted.find(|reference| is_untrusted(reference))
+        let unlifted = self.follow(references(template), |reference| !self.is_lifted(reference));
+        unlifted
+            .into_iter()
+            .find(|reference| is_untrusted(reference))
     }
 
     fn is_lifted(&self, reference: &Reference) -> bool {
@@ -138,4 +141,10 @@ fn keys(reference: &Reference) -> impl Iterator<Item = &str> {
         .iter()
         .map_while(|step| Some(step.key()?.as_str()));
     std::iter::once(reference.root.as_str()).chain(steps)
+}
+
+fn references(template: &Template) -> Vec<&Reference> {
+    let mut found = Vec::new();
+    template.each_reference(&mut |reference| found.push(reference));
+    found
 }

@@ -1,0 +1,119 @@
+//! Declarations that nothing uses.
+
+use rustc_hash::FxHashSet;
+
+use super::lint;
+use crate::expr::{Reference, Root, Template};
+use crate::laws::needs::{Basis, Survey};
+use crate::model::{Target, Verb};
+use crate::permits::Grant;
+use crate::yaml::Node;
+use crate::{Diagnostic, Workflow};
+
+pub(super) fn check(survey: &Survey, lints: &mut Vec<Diagnostic>) {
+    unused_values(survey.workflow, lints);
+    unused_permits(survey, lints);
+}
+
+fn unused_values<'a>(workflow: &'a Workflow, lints: &mut Vec<Diagnostic>) {
+    let inputs = workflow
+        .inputs
+        .values()
+        .map(|input| (Root::Inputs, &input.name));
+    let constants = workflow
+        .constants
+        .values()
+        .map(|constant| (Root::Const, &constant.name));
+    let secrets = workflow
+        .secrets
+        .values()
+        .map(|secret| (Root::Secrets, &secret.name));
+    let mut declared = inputs.chain(constants).chain(secrets).peekable();
+    if declared.peek().is_none() {
+        return;
+    }
+    // A reference with no name may read anything under its root.
+    let mut used = FxHashSet::default();
+    let mut note = |reference: &'a Reference| {
+        if matches!(reference.root, Root::Inputs | Root::Const | Root::Secrets) {
+            used.insert((
+                reference.root.clone(),
+                reference.name().map(|name| name.as_str()),
+            ));
+        }
+    };
+    for task in &workflow.tasks {
+        task.each_reference(&mut |_, reference| note(reference));
+    }
+    for template in workflow
+        .outputs
+        .values()
+        .map(|output| &output.value)
+        .chain(&workflow.model)
+    {
+        template.each_reference(&mut note);
+    }
+    for (root, name) in declared {
+        if !used.contains(&(root.clone(), Some(name))) && !used.contains(&(root.clone(), None)) {
+            lints.push(lint(
+                "drift/001",
+                name.span,
+                format!("`{}.{name}` is never read", root.as_str()),
+            ));
+        }
+    }
+}
+
+/// Looks at exact programs and tools. Paths and hosts may be used by any program or agent.
+fn unused_permits(survey: &Survey, lints: &mut Vec<Diagnostic>) {
+    let workflow = survey.workflow;
+    let Some(block) = workflow
+        .document
+        .root()
+        .and_then(|root| root.get("permits"))
+    else {
+        return;
+    };
+    let mut used: FxHashSet<&str> = survey
+        .needs
+        .iter()
+        .filter_map(|need| need.grant.entry())
+        .collect();
+    let mut any_tool = false;
+    for task in &workflow.tasks {
+        match &task.verb {
+            Verb::Agent(agent) => {
+                used.extend(agent.tools.iter().map(Template::text));
+                any_tool |= agent.tools.iter().any(|tool| tool.text().contains('*'));
+            }
+            Verb::Invoke(invoke) => match &invoke.target {
+                Target::Tool(tool) => drop(used.insert(tool)),
+                Target::Workflow(_) | Target::Registry(_) => return,
+            },
+            Verb::Missing => return,
+            Verb::Infer(_) | Verb::Exec(_) => {}
+        }
+    }
+    let any_program = survey.needs.iter().any(|need| match need.grant {
+        Grant::Program(_) => need.basis != Basis::Written,
+        _ => need.grant == Grant::AnyProgram,
+    });
+    for (key, _) in [("exec", any_program), ("tools", any_tool)]
+        .into_iter()
+        .filter(|(_, is_open)| !is_open)
+    {
+        for entry in block.get(key).into_iter().flat_map(Node::items) {
+            let text = entry.text();
+            if !used.contains(text)
+                && !text.contains(['*', '?', '['])
+                && !text.starts_with(['!', '-'])
+            {
+                lints.push(lint(
+                    "drift/001",
+                    entry.span(),
+                    format!("no task needs the permit for `{text}`"),
+                ));
+            }
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! Each lint, on the smallest workflows that do and do not get it.
+
+use crate::catalogue;
+use crate::laws::tests::check;
+
+const ASK: &str = "ask: { invoke: { tool: 'nika:prompt', args: { message: ok, default: true } } }";
+
+#[track_caller]
+fn expect(head: &str, tasks: &[&str], rules: &[&str]) {
+    let lints = check(head, tasks).lints;
+    assert_eq!(
+        lints.iter().map(|lint| lint.code).collect::<Vec<_>>(),
+        rules,
+        "{lints:#?}"
+    );
+    assert!(rules.iter().all(|rule| catalogue::rule(rule).is_some()));
+}
+
+#[test]
+fn a_gate_is_judged_by_what_it_releases_up_to_the_next() {
+    let run = "a: { after: { ask: success }, exec: { command: [run] } }";
+    let notify = "b: { after: { a: success }, invoke: { tool: 'nika:notify', args: { target: 'https://example.com', message: m } } }";
+    expect(
+        "",
+        &[ASK, "a: { after: { ask: success }, infer: { prompt: p } }"],
+        &[],
+    );
+    expect("", &[ASK, run], &["approval/001"]);
+    let strict = ASK.replace("true", "false");
+    expect("", &[&strict, run, notify], &["approval/002"]);
+    let second = strict.replace("ask: {", "again: { after: { a: success },");
+    expect(
+        "",
+        &[
+            &strict,
+            run,
+            &second,
+            &notify.replace("a: success", "again: success"),
+        ],
+        &[],
+    );
+}
+
+#[test]
+fn the_sixth_gate_is_one_too_many() {
+    let gates: Vec<_> = (0..6)
+        .map(|n| ASK.replace("ask", &format!("ask{n}")))
+        .collect();
+    let gates: Vec<_> = gates.iter().map(String::as_str).collect();
+    expect("", &gates[..5], &[]);
+    expect("", &gates, &["approval/003"]);
+}
+
+#[test]
+fn programs_get_their_most_specific_rule() {
+    for (exec, rules) in [
+        (
+            "command: [/usr/bin/python3.12, upload.py, images/generations]",
+            &["native-first/005"][..],
+        ),
+        (
+            "command: [curl, 'https://example.com/v1/audio/speech']",
+            &["native-first/004"],
+        ),
+        ("shell: 'LC_ALL=C cat a | wc'", &["native-first/002"]),
+        ("command: [sed, -n, 1p]", &["native-first/003"]),
+        ("command: [sleep, '1']", &["native-first/006"]),
+        ("command: [git, grep, x]", &[]),
+    ] {
+        expect("", &[&format!("a: {{ exec: {{ {exec} }} }}")], rules);
+    }
+}
+
+#[test]
+fn only_a_value_from_outside_is_a_risk_in_a_shell_line() {
+    let shell = |root: &str| format!("a: {{ exec: {{ shell: 'echo ${{{{ {root}.x }}}}' }} }}");
+    expect(
+        "inputs: { x: { type: string } }",
+        &[&shell("inputs")],
+        &["one-obvious-way/008"],
+    );
+    expect("const: { x: a }", &[&shell("const")], &[]);
+}
+
+#[test]
+fn schemas_and_jq_tasks_with_a_plainer_form_are_pointed_out() {
+    let ask = |schema: &str| format!("a: {{ infer: {{ prompt: p, schema: {schema} }} }}");
+    expect(
+        "",
+        &[&ask("{ type: array, items: { type: string } }")],
+        &["one-obvious-way/011"],
+    );
+    let reshape = "b: { with: { x: '${{ tasks.a.output }}' }, invoke: { tool: 'nika:jq', args: { input: '${{ with.x }}', expression: length } } }";
+    expect(
+        "",
+        &[&ask("{ type: array, minItems: 1 }"), reshape],
+        &["one-obvious-way/013"],
+    );
+}
+
+#[test]
+fn tasks_that_cannot_succeed_are_pointed_out() {
+    expect(
+        "",
+        &["a: { exec: { shell: 'sudo true' } }"],
+        &["doomed/001"],
+    );
+    expect(
+        "",
+        &["a: { invoke: { tool: 'nika:convert', args: { input: x, from: csv, to: csv } } }"],
+        &["doomed/001"],
+    );
+    let read = "a: { invoke: { tool: 'nika:read', args: { path: '${{ inputs.x }}' } } }";
+    expect(
+        "inputs: { x: { type: string } }\npermits: { tools: ['nika:read'] }",
+        &[read],
+        &["doomed/001"],
+    );
+    let both = "b: { with: { x: '${{ tasks.a.output }}', y: '${{ tasks.a.error }}' }, infer: { prompt: p } }";
+    expect("", &["a: { infer: { prompt: p } }", both], &["doomed/002"]);
+}
+
+#[test]
+fn unused_declarations_are_pointed_out() {
+    let head = "const: { used: a, unused: b }\npermits: { exec: [run, other] }";
+    expect(
+        head,
+        &["a: { exec: { command: [run, '${{ const.used }}'] } }"],
+        &["drift/001", "drift/001"],
+    );
+}
+
+#[test]
+fn private_data_on_its_way_out_is_pointed_out() {
+    expect(
+        "",
+        &["a: { infer: { prompt: '-----BEGIN EC PRIVATE KEY-----' } }"],
+        &["egress/001"],
+    );
+    let head = "permits: { tools: ['nika:*'], fs: { read: [data] }, net: { http: ['*'] } }";
+    expect(
+        head,
+        &["a: { agent: { prompt: p, tools: ['nika:read', 'nika:fetch'] } }"],
+        &["egress/002"],
+    );
+}

@@ -1,0 +1,164 @@
+//! The checker's verdict, as `check --json` prints it and `nika:compose` returns it.
+
+use holdpoint_protocol::Category;
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::laws::infer_permits;
+use crate::model::Law;
+use crate::{Checked, Diagnostic, catalogue};
+
+const ESCAPES: [&str; 4] = [
+    "NIKA-AUTH-006",
+    "NIKA-AUTH-008",
+    "NIKA-COMP-002",
+    "NIKA-SEC-004",
+];
+
+#[derive(Debug, Serialize)]
+pub struct Verdict<'a> {
+    valid: bool,
+    errors: Vec<Error<'a>>,
+    lints: Vec<Lint<'a>>,
+    certificate: Certificate<'a>,
+}
+
+#[derive(Debug, Serialize)]
+struct Error<'a> {
+    code: &'static str,
+    namespace: &'static str,
+    category: Category,
+    #[serde(flatten)]
+    finding: Finding<'a>,
+}
+
+#[derive(Debug, Serialize)]
+struct Lint<'a> {
+    rule: &'static str,
+    #[serde(flatten)]
+    finding: Finding<'a>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+struct Finding<'a> {
+    task: Option<&'a str>,
+    detail: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    help: Option<&'a str>,
+    /// From 1.
+    line: usize,
+    /// From 1, in characters.
+    column: usize,
+}
+
+/// What a reviewer needs to know of the workflow's authority.
+#[derive(Debug, Serialize)]
+struct Certificate<'a> {
+    effects: Effects,
+    lifts: Vec<Lift<'a>>,
+}
+
+#[derive(Debug, Serialize)]
+struct Effects {
+    boundary_declared: bool,
+    needed: Value,
+    escapes: usize,
+}
+
+#[derive(Debug, Serialize)]
+struct Lift<'a> {
+    task: &'a str,
+    law: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    from: Option<&'a str>,
+    because: &'a str,
+}
+
+/// The verdict on `checked`. A finding that answers to two codes is listed under each.
+pub fn verdict(checked: &Checked) -> Verdict<'_> {
+    let workflow = &*checked.workflow;
+    let errors = findings(workflow.text(), &checked.errors).flat_map(|(error, finding)| {
+        let category = move |code| {
+            if code == error.code {
+                error.category
+            } else {
+                catalogue::category(code)
+            }
+        };
+        error.codes().map(move |code| Error {
+            code,
+            namespace: catalogue::namespace(code),
+            category: category(code),
+            finding,
+        })
+    });
+    let lints = findings(workflow.text(), &checked.lints).map(|(lint, finding)| Lint {
+        rule: lint.code,
+        finding,
+    });
+    let exemptions = workflow.tasks.iter().flat_map(|task| {
+        task.lift.iter().map(|lift| Lift {
+            task: &task.name,
+            law: match lift.law {
+                Law::Taint => "taint",
+                Law::DataAsCode => "data-as-code",
+            },
+            from: lift.from.as_ref().map(|from| from.as_str()),
+            because: &lift.because,
+        })
+    });
+    let effects = Effects {
+        boundary_declared: workflow.permits.is_some(),
+        needed: infer_permits(workflow).permits.to_json(),
+        escapes: checked
+            .errors
+            .iter()
+            .filter(|error| ESCAPES.contains(&error.code))
+            .count(),
+    };
+    Verdict {
+        valid: checked.is_valid(),
+        errors: errors.collect(),
+        lints: lints.collect(),
+        certificate: Certificate {
+            effects,
+            lifts: exemptions.collect(),
+        },
+    }
+}
+
+/// Places findings, which are in source order, in one pass over `text`.
+fn findings<'a>(
+    text: &'a str,
+    diagnostics: &'a [Diagnostic],
+) -> impl Iterator<Item = (&'a Diagnostic, Finding<'a>)> {
+    let (mut offset, mut line, mut column) = (0, 1, 1);
+    diagnostics.iter().map(move |diagnostic| {
+        if diagnostic.span.start < offset {
+            (offset, line, column) = (0, 1, 1);
+        }
+        for letter in text
+            .get(offset..diagnostic.span.start)
+            .unwrap_or_default()
+            .chars()
+        {
+            (line, column) = if letter == '\n' {
+                (line + 1, 1)
+            } else {
+                (line, column + 1)
+            };
+        }
+        offset = diagnostic.span.start;
+        let (task, help) = (diagnostic.task.as_deref(), diagnostic.help.as_deref());
+        (
+            diagnostic,
+            Finding {
+                task,
+                detail: &diagnostic.message,
+                help,
+                line,
+                column,
+            },
+        )
+    })
+}
