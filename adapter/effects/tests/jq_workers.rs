@@ -4,6 +4,10 @@ use futures_util::future::join_all;
 use holdpoint_effects::{Context, Effects, Setup, run_helper_if_asked};
 use serde_json::json;
 
+/// The binary's allocator, whose reservations count against a worker's memory.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const RUNAWAYS: [(&str, &str); 4] = [
     ("until(false; .)", "10 seconds"),
     ("def deeper: 1 + deeper; deeper", "64 MiB of stack"),
@@ -33,6 +37,11 @@ async fn runaways_are_stopped() {
         let failure = outcome.expect_err(program);
         assert!(failure.message.contains(limit), "{program}: {failure}");
     }
+    let long_and_large = format!(r#"{:30000} "x" * 300000000 | utf8bytelength"#, "");
+    let outcome = effects
+        .extract(&context, "value", &long_and_large, &input)
+        .await;
+    assert_eq!(outcome, Ok(json!(300_000_000)));
     for outcome in join_all((0..100).map(|_| run("[limit(2; repeat(.))]"))).await {
         assert_eq!(outcome, Ok(json!([input, input])));
     }

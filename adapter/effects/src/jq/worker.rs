@@ -85,6 +85,8 @@ impl Worker {
         let mut process = Command::new("/proc/self/exe")
             .arg(ARGUMENT)
             .env_clear()
+            // The binary's allocator would reserve a gigabyte at once, which is the whole limit.
+            .env("MIMALLOC_ARENA_RESERVE", "32MiB")
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
