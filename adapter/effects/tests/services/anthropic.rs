@@ -3,7 +3,7 @@
 use axum::response::Response;
 use serde_json::{Value, json};
 
-use crate::server::{KEY, PNG, Run, calls, error, events, full_call, whole};
+use crate::server::{KEY, PNG, Run, calls, error, events, whole};
 
 /// A streamed message, from each block's start and its deltas.
 fn message(blocks: &Value, stop: &str) -> Response {
@@ -37,16 +37,8 @@ fn greeting(stop: &str) -> Response {
 #[tokio::test]
 async fn a_reply_streams_and_counts_its_tokens() {
     let run = Run::scripted([greeting("end_turn")]).await;
-    let reply = run.ask("anthropic/m", full_call()).await.unwrap();
-    assert_eq!(
-        (
-            reply.text.as_str(),
-            reply.usage.input_tokens,
-            reply.usage.output_tokens
-        ),
-        ("Hi there", 15, 7)
-    );
-    assert_eq!(run.tokens(), ["Hi", " there"]);
+    run.assert_streams("anthropic/m", ["Hi", " there"], (15, 7))
+        .await;
     let headers = &run.received()[0].headers;
     assert_eq!(
         [&headers["x-api-key"], &headers["anthropic-version"]],

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::server::{KEY, PNG, Run, calls, error, events, full_call, whole};
+use crate::server::{KEY, PNG, Run, calls, error, events, whole};
 
 fn chunk(parts: &Value, finish: Option<&str>) -> Value {
     json!({
@@ -21,16 +21,8 @@ async fn a_reply_streams_and_counts_its_thinking() {
         chunk(&json!([{"text": " there"}]), Some("STOP")),
     ]))])
     .await;
-    let reply = run.ask("gemini/m", full_call()).await.unwrap();
-    assert_eq!(
-        (
-            reply.text.as_str(),
-            reply.usage.input_tokens,
-            reply.usage.output_tokens
-        ),
-        ("Hi there", 4, 32)
-    );
-    assert_eq!(run.tokens(), ["Hi", " there"]);
+    run.assert_streams("gemini/m", ["Hi", " there"], (4, 32))
+        .await;
     assert_eq!(run.received()[0].headers["x-goog-api-key"], KEY);
     assert_eq!(
         run.body(0),
@@ -40,7 +32,7 @@ async fn a_reply_streams_and_counts_its_thinking() {
             "contents": [{"role": "user", "parts": [
                 {"text": "Hello?"},
                 {"inlineData": {"mimeType": "image/png", "data": PNG.1}},
-                {"fileData": {"fileUri": "https://example.com/a.png"}},
+                {"fileData": {"mimeType": "image/png", "fileUri": "https://example.com/a.png"}},
             ]}],
         })
     );

@@ -3,7 +3,7 @@
 use holdpoint_language::catalogue::{PROVIDERS, Wire};
 use serde_json::{Value, json};
 
-use crate::server::{KEY, PNG, Run, calls, completion, error, events, full_call, says};
+use crate::server::{KEY, PNG, Run, calls, completion, error, events, says};
 
 fn delta(delta: &Value) -> Value {
     json!({"choices": [{"delta": delta, "finish_reason": null}], "usage": null})
@@ -18,16 +18,8 @@ async fn a_reply_streams_and_counts_its_tokens() {
         {"choices": [], "usage": {"prompt_tokens": 7, "completion_tokens": 2, "total_tokens": 9}},
     ]))])
     .await;
-    let reply = run.ask("openai/some/model", full_call()).await.unwrap();
-    assert_eq!(
-        (
-            reply.text.as_str(),
-            reply.usage.input_tokens,
-            reply.usage.output_tokens
-        ),
-        ("Ça va", 7, 2)
-    );
-    assert_eq!(run.tokens(), ["Ça ", "va"]);
+    run.assert_streams("openai/some/model", ["Ça ", "va"], (7, 2))
+        .await;
     assert_eq!(
         run.body(0),
         json!({

@@ -120,6 +120,17 @@ impl Run {
             .await
     }
 
+    /// Makes a call with every option, whose reply must come in `pieces` and count `tokens`.
+    pub(crate) async fn assert_streams(&self, model: &str, pieces: [&str; 2], tokens: (u64, u64)) {
+        let reply = self.ask(model, full_call()).await.unwrap();
+        assert_eq!(self.tokens(), pieces);
+        assert_eq!(reply.text, pieces.concat());
+        assert_eq!(
+            (reply.usage.input_tokens, reply.usage.output_tokens),
+            tokens
+        );
+    }
+
     /// Takes an agent's first turn, answers each of its calls with `"found"`, and takes the second.
     pub(crate) async fn two_turns(&self, model: &str) -> ModelReply {
         let tools = json!(["nika:read", "nika:done"]);
@@ -154,7 +165,7 @@ impl Run {
 }
 
 /// A call with every option that needs no tools.
-pub(crate) fn full_call() -> Value {
+fn full_call() -> Value {
     json!({
         "system": "Be brief.",
         "temperature": 1.5,

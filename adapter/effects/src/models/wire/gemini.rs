@@ -46,7 +46,9 @@ fn contents(request: &Request) -> Value {
         Attachment::Inline { media_type, base64 } => {
             json!({"inlineData": {"mimeType": media_type, "data": base64}})
         }
-        Attachment::Url(url) => json!({"fileData": {"fileUri": url}}),
+        Attachment::Url(url) => {
+            json!({"fileData": {"mimeType": media_type_of(url), "fileUri": url}})
+        }
     });
     let prompt = std::iter::once(json!({"text": request.call.prompt})).chain(images);
     let turns = request.turns.iter().map(|turn| match turn {
@@ -65,6 +67,16 @@ fn contents(request: &Request) -> Value {
     contents
         .map(|(role, parts)| json!({"role": role, "parts": parts}))
         .collect()
+}
+
+/// The format wants a type for an image that we never fetch, so its name has to tell.
+fn media_type_of(url: &str) -> String {
+    let path = url.split(['?', '#']).next().unwrap_or(url);
+    let extension = path.rsplit('.').next().unwrap_or(path).to_ascii_lowercase();
+    match extension.as_str() {
+        "png" | "gif" | "webp" | "heic" | "heif" => format!("image/{extension}"),
+        _ => "image/jpeg".to_owned(),
+    }
 }
 
 fn assistant(reply: &ModelReply) -> Value {
