@@ -52,17 +52,24 @@ pub fn push(list: Node<'_>, value: &str) -> Edit {
     }
 }
 
-/// Adds `key: value` to `map` just before `entry`, and above the comments that stand on it.
+/// Adds `key: value` to `map` just before `entry`, and above the comments that stand on it. Here
+/// the value may also be a block that starts with a line ending.
 pub fn insert_before(map: Node<'_>, entry: Entry<'_>, key: &str, value: &str) -> Edit {
     let text = map.document().text();
     let start = entry.key.span().start;
+    let gap = if value.starts_with(['\r', '\n']) {
+        ""
+    } else {
+        " "
+    };
+    let item = format!("{key}:{gap}{value}");
     if map.style() == Style::Flow {
-        return Edit::insert(start, format!("{key}: {value}, "));
+        return Edit::insert(start, format!("{item}, "));
     }
     let (indent, newline) = (indent_of(entry.key), newline(text));
     let mut line = line_at(text, start);
     if !text[line.start..start].trim_ascii().is_empty() {
-        return Edit::insert(start, format!("{key}: {value}{newline}{indent}"));
+        return Edit::insert(start, format!("{item}{newline}{indent}"));
     }
     let comment = format!("{indent}#");
     while let Some(above) = line.start.checked_sub(1).map(|end| line_at(text, end))
@@ -70,14 +77,14 @@ pub fn insert_before(map: Node<'_>, entry: Entry<'_>, key: &str, value: &str) ->
     {
         line = above;
     }
-    Edit::insert(line.start, format!("{indent}{key}: {value}{newline}"))
+    Edit::insert(line.start, format!("{indent}{item}{newline}"))
 }
 
 /// Removes `entry` from `map`.
 pub fn remove(map: Node<'_>, entry: Entry<'_>) -> Edit {
     let text = map.document().text();
     let span = entry.span();
-    let (first, last) = (line_at(text, span.start), line_at(text, span.end));
+
     let mut others = map
         .entries()
         .map(Entry::span)
@@ -85,7 +92,10 @@ pub fn remove(map: Node<'_>, entry: Entry<'_>) -> Edit {
     if others.clone().next().is_none() {
         return Edit::replace(map.span(), "{}");
     }
-    if map.style() == Style::Block && text[first.start..span.start].trim_ascii().is_empty() {
+    if map.style() == Style::Block
+        && let (first, last) = (line_at(text, span.start), line_at(text, span.end))
+        && text[first.start..span.start].trim_ascii().is_empty()
+    {
         // A comment at the end of the entry stays, on a line of its own.
         let rest = text[span.end..last.end].trim_ascii_start();
         if !rest.is_empty() {

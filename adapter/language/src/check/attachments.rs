@@ -200,7 +200,7 @@ impl Attacher<'_, '_> {
         };
         match read_skill(&text) {
             Ok([name, description, body]) => {
-                (skill.name, skill.description, skill.body) = (name, description, body)
+                (skill.name, skill.description, skill.body) = (name, description, body);
             }
             Err(problem) => {
                 return self.refuse(

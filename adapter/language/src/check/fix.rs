@@ -39,19 +39,19 @@ pub fn fix(
     let mut checked = check(path, text, files);
     let mut applied = Vec::new();
     for _ in 0..MAX_ROUNDS {
-        let fixes = independent(choose(&checked).into_iter());
-        if fixes.is_empty() {
+        let round = independent(choose(&checked).into_iter());
+        if round.is_empty() {
             break;
         }
         let text = edit::apply(
             checked.workflow.text(),
-            fixes.iter().flat_map(|fix| &fix.edits),
+            round.iter().flat_map(|fix| &fix.edits),
         );
         let next = check(path, &text, files);
         if next.workflow.document.damage().len() > checked.workflow.document.damage().len() {
             break;
         }
-        applied.extend(fixes.iter().map(|fix| fix.title.clone()));
+        applied.extend(round.iter().map(|fix| fix.title.clone()));
         checked = next;
     }
     Fixed { checked, applied }

@@ -14,12 +14,11 @@ pub(super) fn link(workflow: &mut Workflow, findings: &mut Vec<Diagnostic>) {
     let mut room = MAX_EDGES;
     for index in 0..workflow.tasks.len() {
         let (id, task) = (TaskId::new(index), &workflow.tasks[index]);
-        let mut links = Links::of(workflow, task, room);
+        let links = Links::of(workflow, task, room);
         if links.edges.len() > room {
             let message = format!("a workflow has at most {MAX_EDGES} edges");
             findings.push(Diagnostic::new("NIKA-PARSE-019", task.name.span, message));
-            links.edges.clear();
-            room = 0;
+            break;
         }
         room -= links.edges.len();
         for edge in &links.edges {
@@ -98,7 +97,7 @@ impl Links {
                 if let Some(from) = producer(reference) {
                     let kind = reference
                         .field()
-                        .map_or(EdgeKind::Value, |field| EdgeKind::for_field(field));
+                        .map_or(EdgeKind::Value, |field| workflow[from].edge_for(field));
                     links.edges.push(edge(from, kind));
                 } else if let Some(group) = reference
                     .name_under(&Root::Group)
@@ -127,7 +126,7 @@ impl Links {
         }
         if let Some(recover) = task.recover() {
             recover.each_reference(&mut |reference| {
-                links.recovery_sources.extend(producer(reference))
+                links.recovery_sources.extend(producer(reference));
             });
             links.recovery_sources.sort_unstable();
             links.recovery_sources.dedup();

@@ -98,36 +98,32 @@ fn binding_for(reference: &Reference) -> Option<(usize, String)> {
 }
 
 fn add_bindings(body: Node<'_>, declarations: &[String]) -> Option<Edit> {
-    let newline = edit::newline(body.document().text());
-    let on_lines = |indent: &str| {
-        declarations
-            .iter()
-            .flat_map(|line| [newline, indent, line])
-            .collect::<String>()
+    let line_break = |node: Node<'_>| {
+        [
+            edit::newline(node.document().text()),
+            &edit::indent_of(node),
+        ]
+        .concat()
     };
-    let Some(with) = body.get("with") else {
-        let first = body.entries().next()?;
-        if body.style() == Style::Flow {
-            return Some(edit::insert_before(
-                body,
-                first,
-                "with",
-                &format!("{{ {} }}", declarations.join(", ")),
-            ));
-        }
-        let mut insertion = edit::insert_before(
-            body,
-            first,
-            "with",
-            &on_lines(&(edit::indent_of(body) + "  ")),
-        );
-        insertion.text = insertion.text.replacen("with: ", "with:", 1);
-        return Some(insertion);
-    };
-    let separator = if with.style() == Style::Block {
-        [newline, &edit::indent_of(with)].concat()
+    if let Some(with) = body.get("with") {
+        let separator = if with.style() == Style::Block {
+            line_break(with)
+        } else {
+            ", ".to_owned()
+        };
+        return (with.kind() == Kind::Map)
+            .then(|| edit::append(with, &declarations.join(&separator)));
+    }
+    let value = if body.style() == Style::Block {
+        let deeper = line_break(body) + "  ";
+        [deeper.as_str(), &declarations.join(&deeper)].concat()
     } else {
-        ", ".to_owned()
+        format!("{{ {} }}", declarations.join(", "))
     };
-    (with.kind() == Kind::Map).then(|| edit::append(with, &declarations.join(&separator)))
+    Some(edit::insert_before(
+        body,
+        body.entries().next()?,
+        "with",
+        &value,
+    ))
 }

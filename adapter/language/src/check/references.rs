@@ -65,7 +65,7 @@ impl<'a> Resolver<'a> {
         }
         let first = self.findings.len();
         task.each_template(&mut |surface, template| {
-            self.template(Site::Task(task, surface), template)
+            self.template(Site::Task(task, surface), template);
         });
         hoist::offer(self.workflow, task, &mut self.findings[first..]);
     }
@@ -351,7 +351,7 @@ fn local_fault(site: Site<'_>, reference: &Reference) -> Option<Diagnostic> {
 fn reads_locals(binding: &Data) -> bool {
     let mut found = false;
     binding.each_reference(&mut |reference| {
-        found |= matches!(reference.root, Root::Item | Root::Index)
+        found |= matches!(reference.root, Root::Item | Root::Index);
     });
     found
 }

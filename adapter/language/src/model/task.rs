@@ -5,7 +5,7 @@ use std::time::Duration;
 use holdpoint_protocol::{Category, Failure};
 use serde_json::Value;
 
-use super::{Edge, Predicate, Verb};
+use super::{Edge, EdgeKind, Predicate, Verb};
 use crate::expr::{Data, Field, Reference, Scope, Template, describe};
 use crate::types::Type;
 use crate::{Name, Span, Spanned};
@@ -172,6 +172,19 @@ impl Task {
             .into_iter()
             .chain(["cause"])
             .chain(bindings)
+    }
+
+    /// The edge that reading `field` of this task makes. A binding may be called `cause`.
+    pub(crate) fn edge_for(&self, field: &str) -> EdgeKind {
+        if field == "cause"
+            && self
+                .extract
+                .iter()
+                .any(|binding| binding.name.value == field)
+        {
+            return EdgeKind::Value;
+        }
+        EdgeKind::for_field(field)
     }
 
     /// Whether it is cleanup, which runs when its producer ends and is outside the schedule.

@@ -50,7 +50,7 @@ impl Reader {
             .field(root, "nika", Self::workflow_name)
             .unwrap_or_default();
         workflow.model = self.field(root, "model", Self::template);
-        workflow.inputs = self.named(root, "inputs", Self::input);
+        workflow.inputs = self.named(root, "inputs", |reader, entry| Some(reader.input(entry)));
         workflow.constants =
             self.named(root, "const", |reader, entry| Some(reader.constant(entry)));
         workflow.secrets = self.named(root, "secrets", |reader, entry| Some(reader.secret(entry)));
@@ -132,14 +132,10 @@ impl Reader {
     }
 
     /// A broken input is still declared, so that what reads it is not reported too.
-    #[expect(
-        clippy::unnecessary_wraps,
-        reason = "it is one of several readers of one signature"
-    )]
-    fn input(&mut self, entry: Entry<'_>) -> Option<Input> {
+    fn input(&mut self, entry: Entry<'_>) -> Input {
         let map = self.block(entry, Context::Input).unwrap_or(entry.value);
         let ty = self.declared_type(map).unwrap_or_default();
-        Some(Input {
+        Input {
             name: entry.key.name(),
             span: entry.span(),
             required: self.field(map, "required", Self::flag).unwrap_or(false),
@@ -148,7 +144,7 @@ impl Reader {
                 .map(|default| self.conforming(default, &ty)),
             description: self.field(map, "description", Self::text),
             ty,
-        })
+        }
     }
 
     fn constant(&mut self, entry: Entry<'_>) -> Constant {

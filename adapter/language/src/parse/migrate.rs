@@ -107,11 +107,12 @@ pub(super) fn dead_key(
 }
 
 fn comment_out(map: Node<'_>, entry: Entry<'_>) -> Option<Fix> {
+    if map.style() != Style::Block {
+        return None;
+    }
     let (text, span) = (map.document().text(), entry.span());
     let line = edit::line_at(text, span.start);
-    let stands_alone = map.style() == Style::Block
-        && span.end <= line.end
-        && text[line.start..span.start].trim().is_empty();
+    let stands_alone = span.end <= line.end && text[line.start..span.start].trim().is_empty();
     stands_alone.then(|| Fix::safe("Make it a comment", vec![Edit::insert(span.start, "# ")]))
 }
 

@@ -40,22 +40,22 @@ impl Reader {
                 "group" => {
                     task.group = self
                         .name(part)
-                        .inspect(|name| self.snake_case(name, SHAPE, "group"))
+                        .inspect(|name| self.snake_case(name, SHAPE, "group"));
                 }
-                "when" => task.when = self.when(part).map(Box::new),
+                "when" => task.when = Some(Box::new(self.when(part))),
                 "for_each" => task.for_each = self.for_each(entry, part).map(Box::new),
                 "retry" => {
                     task.retry = self
                         .with_code("NIKA-PARSE-011", |reader| reader.retry(part))
-                        .map(Box::new)
+                        .map(Box::new);
                 }
                 "on_error" => {
                     task.on_error = self
                         .with_code("NIKA-PARSE-012", |reader| reader.on_error(part))
-                        .map(Box::new)
+                        .map(Box::new);
                 }
                 "timeout" => {
-                    task.timeout = self.with_code("NIKA-PARSE-010", |reader| reader.timeout(part))
+                    task.timeout = self.with_code("NIKA-PARSE-010", |reader| reader.timeout(part));
                 }
                 "extract" => task.extract = self.each(part, Self::extract).unwrap_or_default(),
                 "returns" => {
@@ -107,7 +107,7 @@ impl Reader {
         })
     }
 
-    fn when(&mut self, entry: Entry<'_>) -> Option<Data> {
+    fn when(&mut self, entry: Entry<'_>) -> Data {
         let (node, reported) = (entry.value, self.findings.len());
         let condition = self.trimmed_data(node);
         let refusal = |span, problem: &str| {
@@ -148,7 +148,7 @@ impl Reader {
                 });
             }
         }
-        Some(condition)
+        condition
     }
 
     fn for_each(&mut self, task: Entry<'_>, entry: Entry<'_>) -> Option<ForEach> {

@@ -245,10 +245,6 @@ fn refinements(node: Node<'_>, allowed: &[&'static str]) -> Parsed<()> {
     }
 }
 
-#[expect(
-    clippy::unnecessary_box_returns,
-    reason = "it is the error type of `Parsed`"
-)]
 fn invalid(node: Node<'_>, message: impl Into<String>) -> Box<Diagnostic> {
     Box::new(Diagnostic::new("NIKA-TYPE-001", node.span(), message))
 }

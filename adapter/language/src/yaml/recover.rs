@@ -149,6 +149,8 @@ fn report(text: &str, error: &SyntaxError, line: Span) -> Diagnostic {
         finding
             .with_help("this looks like an editor's modeline that lost its `#`")
             .with_fix(fix)
+    } else if written.starts_with("```") {
+        finding.with_help("remove the Markdown fence that was copied with the workflow")
     } else if text[line.start..culprit.start].contains('\t') {
         finding.with_help("indent with spaces, not tabs")
     } else if written.contains("${{") && !written.contains(['"', '\'']) {

@@ -118,6 +118,7 @@ fn a_guess_is_offered_and_never_made_unasked() {
             "vars",
             "with",
         ),
+        ("a:\n  infer:\u{a0}{ prompt: x }", "\u{a0}", " "),
     ] {
         let text = workflow("", tasks);
         assert_eq!(fixed(&text), text);
