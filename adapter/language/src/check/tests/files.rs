@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::{check, check_with, located, workflow};
 use crate::model::Verb;
-use crate::{MAX_CALL_DEPTH, MemoryFiles};
+use crate::{Disk, MAX_CALL_DEPTH, MemoryFiles};
 
 const HEAD: &str =
     "inputs: { topic: { type: string } }\npermits: { fs: { read: ['./p/**', '../shared/**'] } }";
@@ -98,6 +98,29 @@ fn a_project_file_keeps_to_its_laws() {
     }
     let climbing = workflow(HEAD, "a: { infer: { prompt: { file: ../shared/ok } } }");
     assert!(codes(&climbing, &[files[3], ("nika.yaml", "nika: p")]).is_empty());
+}
+
+#[test]
+fn on_disk_a_prompt_is_a_regular_file_of_text_reached_through_no_link() {
+    let folder = tempfile::tempdir().unwrap();
+    let inside = |name: &str| folder.path().join(name);
+    std::fs::create_dir_all(inside("p/real")).unwrap();
+    std::fs::write(inside("p/real/ask"), "x").unwrap();
+    std::fs::write(inside("p/latin"), b"caf\xe9").unwrap();
+    std::os::unix::fs::symlink("real", inside("p/link")).unwrap();
+    for (file, code) in [
+        ("p/real/ask", None),
+        ("p/link/ask", Some("NIKA-FILE-001")),
+        ("p/real", Some("NIKA-FILE-002")),
+        ("p/latin", Some("NIKA-FILE-003")),
+    ] {
+        let text = workflow(
+            HEAD,
+            &format!("a: {{ infer: {{ prompt: {{ file: {file} }} }} }}"),
+        );
+        let errors = check(&inside("main.nika"), &text, &Disk).errors;
+        assert_eq!(errors.first().map(|error| error.code), code, "{file}");
+    }
 }
 
 #[test]

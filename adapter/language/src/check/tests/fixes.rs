@@ -122,7 +122,8 @@ fn a_guess_is_offered_and_never_made_unasked() {
     ] {
         let text = workflow("", tasks);
         assert_eq!(fixed(&text), text);
-        let offered = &check_with(&text, &[]).errors[0].fixes[0];
+        let errors = check_with(&text, &[]).errors;
+        let offered = errors.iter().find_map(|error| error.fixes.first()).unwrap();
         assert_eq!(
             edit::apply(&text, &offered.edits),
             text.replace(wrong, meant)
