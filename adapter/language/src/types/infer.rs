@@ -178,9 +178,6 @@ fn verb_type(verb: &Verb) -> Type {
 impl Workflow {
     /// The object that the workflow returns, with the types that `outputs` declares.
     pub fn output_type(&self) -> Type {
-        if self.outputs.is_empty() {
-            return Type::Unknown;
-        }
         Type::record(
             self.outputs
                 .iter()

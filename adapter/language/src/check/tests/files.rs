@@ -174,6 +174,9 @@ fn a_call_fits_its_child() {
         );
     }
     assert_eq!(codes(&calling("none.nika", ""), &files), ["COMP-001"]);
+    let expecting =
+        "a: { invoke: { workflow: c.nika, args: { n: 1 } }, returns: { object: { x: bool } } }";
+    assert_eq!(codes(&workflow("", expecting), &files), ["COMP-004"]);
 }
 
 #[test]
