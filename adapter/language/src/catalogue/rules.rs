@@ -50,6 +50,12 @@ pub const RULES: &[Rule] = &[
         fix: "Remove it.",
     },
     Rule {
+        id: "drift/002",
+        summary: "An entry can never apply",
+        explanation: "A permitted host has a scheme or a port, an `egress:` names no destination, or a command sets a variable that is always withheld.",
+        fix: "Correct it, or remove it.",
+    },
+    Rule {
         id: "egress/001",
         summary: "A private key in a prompt",
         explanation: "The prompt holds a PEM private key, which would be sent to the provider.",
@@ -162,5 +168,11 @@ pub const RULES: &[Rule] = &[
         summary: "A task only reshapes one output",
         explanation: "A jq program over one task's output needs no task of its own.",
         fix: "Move it to `extract:` on that task.",
+    },
+    Rule {
+        id: "retry/001",
+        summary: "A retry could repeat a request that changes something",
+        explanation: "The server may have acted before the request failed, and a second attempt would act again.",
+        fix: "Send an `Idempotency-Key` header that the server honours, or remove `retry:`.",
     },
 ];

@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 
-use super::needs::{Basis, Need, Survey};
+use super::survey::{Basis, Need, Survey};
 use super::{grant, infer};
 use crate::Diagnostic;
 use crate::permits::{Exec, Grant};

@@ -14,19 +14,23 @@ const LISTS: [&[&str]; 6] = [
 ];
 
 pub(super) fn check(workflow: &Workflow, errors: &mut Vec<Diagnostic>) {
-    let Some(block) = workflow
+    for keys in LISTS {
+        let entries = entries(workflow, keys).enumerate();
+        errors.extend(entries.filter_map(|(index, entry)| judge(keys, index, entry)));
+    }
+}
+
+/// The entries of the list at `keys` under `permits:`, as they were written.
+pub(crate) fn entries<'a>(
+    workflow: &'a Workflow,
+    keys: &[&str],
+) -> impl Iterator<Item = Node<'a>> + use<'a> {
+    let block = workflow
         .document
         .root()
-        .and_then(|root| root.get("permits"))
-    else {
-        return;
-    };
-    for keys in LISTS {
-        let list = keys.iter().try_fold(block, |node, key| node.get(key));
-        for (index, entry) in list.into_iter().flat_map(Node::items).enumerate() {
-            errors.extend(judge(keys, index, entry));
-        }
-    }
+        .and_then(|root| root.get("permits"));
+    let list = block.and_then(|block| keys.iter().try_fold(block, |node, key| node.get(key)));
+    list.into_iter().flat_map(Node::items)
 }
 
 fn judge(keys: &[&str], index: usize, entry: Node) -> Option<Diagnostic> {

@@ -6,8 +6,8 @@ use std::collections::VecDeque;
 
 use serde_json::Value;
 
-use super::needs::{Effects, Survey};
 use super::origin::Origins;
+use super::survey::{Effects, Survey};
 use super::{graph, kleene};
 use crate::expr::{Reference, Root};
 use crate::model::Status;
@@ -51,7 +51,10 @@ fn runs_after_refusal(workflow: &Workflow, gate: &Task, task: &Task) -> bool {
         .edges
         .iter()
         .any(|edge| edge.from == gate.id && !edge.pass_set().contains(Status::Success));
-    if waits_for_another_outcome || graph::is_confirmation(task) {
+    let child = task.verb.child().and_then(|child| child.workflow.as_ref());
+    let asks_again = graph::is_confirmation(task)
+        || child.is_some_and(|child| child.tasks.iter().any(graph::is_confirmation));
+    if waits_for_another_outcome || asks_again {
         return false;
     }
     let Some(when) = task.when.as_deref() else {

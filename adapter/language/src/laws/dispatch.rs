@@ -211,3 +211,98 @@ impl Court<'_> {
         verdict
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::laws::tests::{ANY, check};
+
+    /// The gates consulted for a rendered call of `task`, and the code of its denial.
+    fn dispatch(task: &str, call: Value) -> (Vec<&'static str>, Option<String>) {
+        let checked = check(
+            &format!("{ANY}\ninputs: {{ x: {{ type: string }} }}"),
+            &[task],
+        );
+        assert_eq!(checked.errors, []);
+        let (task, permits) = (
+            &checked.workflow.tasks[0],
+            checked.workflow.permits.as_ref().unwrap(),
+        );
+        let judgement = match serde_json::from_value::<ToolCall>(call.clone()) {
+            Ok(call) => judge(task, permits, Call::Tool(&call)),
+            Err(_) => judge(
+                task,
+                permits,
+                Call::Command(&serde_json::from_value::<CommandCall>(call).unwrap()),
+            ),
+        };
+        assert_eq!(
+            judgement.decisions.last().unwrap().allowed,
+            judgement.denial.is_none()
+        );
+        let gates = judgement
+            .decisions
+            .iter()
+            .map(|decision| decision.gate)
+            .collect();
+        (
+            gates,
+            judgement.denial.map(|denial| denial.code.into_owned()),
+        )
+    }
+
+    #[test]
+    fn an_untrusted_argument_cannot_reenter_unless_it_is_lifted() {
+        let find = "a: { exec: { command: [find, '${{ inputs.x }}'] } }";
+        let lifted = find.replace(
+            "a: {",
+            "a: { lift: [{ law: taint, from: inputs.x, because: mine }],",
+        );
+        let allowed = (vec!["exec", "taint", "env"], None);
+        assert_eq!(dispatch(find, json!({"command": ["find", "src"]})), allowed);
+        assert_eq!(
+            dispatch(find, json!({"command": ["find", "-exec"]})),
+            (vec!["exec", "taint"], Some("NIKA-SEC-004".into()))
+        );
+        assert_eq!(
+            dispatch(&lifted, json!({"command": ["find", "-exec"]})),
+            allowed
+        );
+    }
+
+    #[test]
+    fn an_agents_call_passes_its_whitelist_and_then_every_permit() {
+        let agent = "a: { agent: { prompt: p, tools: ['nika:fetch', 'nika:write'] } }";
+        for (tool, args, gate, code) in [
+            (
+                "nika:read",
+                json!({"path": "a"}),
+                "whitelist",
+                "NIKA-SEC-002",
+            ),
+            (
+                "nika:write",
+                json!({"path": "../a"}),
+                "fs.write",
+                "NIKA-SEC-004",
+            ),
+            (
+                "nika:fetch",
+                json!({"url": "http://localhost/"}),
+                "net.http",
+                "NIKA-SEC-005",
+            ),
+            (
+                "nika:fetch",
+                json!({"url": "https://example.com/a.sh"}),
+                "data-as-code",
+                "NIKA-SEC-004",
+            ),
+        ] {
+            let (gates, denial) = dispatch(agent, json!({"tool": tool, "args": args}));
+            assert_eq!((gates.last(), denial.as_deref()), (Some(&gate), Some(code)));
+        }
+    }
+}

@@ -4,9 +4,17 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::needs::Survey;
+use super::survey::Survey;
 use crate::permits::{self, Grant, Permits};
 use crate::{Workflow, edit};
+
+/// The codes of the errors that say an effect lacks its permit.
+pub const MISSING_PERMITS: [&str; 4] = [
+    "NIKA-AUTH-006",
+    "NIKA-AUTH-008",
+    "NIKA-COMP-002",
+    "NIKA-SEC-004",
+];
 
 /// The needs of a workflow and of those that it calls.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,7 +30,7 @@ pub fn infer_permits(workflow: &Workflow) -> Inferred {
     infer(&Survey::of(workflow))
 }
 
-pub(super) fn infer(survey: &Survey) -> Inferred {
+pub(crate) fn infer(survey: &Survey) -> Inferred {
     let (mut grants, mut review) = (BTreeSet::new(), Vec::new());
     for need in &survey.needs {
         let task = &survey.workflow[need.task].name;

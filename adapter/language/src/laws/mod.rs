@@ -5,28 +5,29 @@
 
 pub(crate) mod arguments;
 mod authority;
-mod bounds;
+pub(crate) mod bounds;
 mod consent;
 mod dispatch;
 mod flow;
 mod grant;
 pub(crate) mod graph;
-mod infer;
+pub(crate) mod infer;
 mod kleene;
 pub(crate) mod liveness;
-pub(crate) mod needs;
+mod needs;
 mod order;
 pub(crate) mod origin;
 pub(crate) mod resolve;
 mod secrets;
 mod settings;
+pub(crate) mod survey;
 mod taint;
 pub(crate) mod trifecta;
 mod writes;
 
 pub use self::dispatch::{Call, Decision, Judgement, judge};
-pub use self::infer::{Inferred, infer_permits};
-use self::needs::Survey;
+pub use self::infer::{Inferred, MISSING_PERMITS, infer_permits};
+use self::survey::Survey;
 use crate::{Diagnostic, Workflow};
 
 /// Adds to `errors` each way in which `workflow` breaks a law.

@@ -5,7 +5,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::flow::{self, Flow, Spread};
 use super::graph;
-use super::needs::{Survey, host_of};
+use super::needs::host_of;
+use super::survey::Survey;
 use crate::expr::{Data, Part, Reference, Root};
 use crate::model::{Egress, Secret, Target, Verb};
 use crate::{Diagnostic, Fix, Span, Task, TaskId, Workflow, catalogue, edit, permits};
@@ -40,6 +41,8 @@ pub(super) fn check(survey: &Survey, errors: &mut Vec<Diagnostic>) {
     }
     // A model's reply is not an echo of its prompt.
     let passes = |task: TaskId| workflow[task].verb.prompting().is_none();
+    // One finding for each place is enough, however many secrets end up there second-hand.
+    let mut reported = FxHashSet::default();
     for secret in workflow.secrets.values() {
         let readers = readers
             .get(secret.name.as_str())
@@ -67,9 +70,14 @@ pub(super) fn check(survey: &Survey, errors: &mut Vec<Diagnostic>) {
             .chain(derived)
             .filter(|(task, ..)| judged.insert(*task))
         {
-            errors.extend(trail.leak(&workflow[task], span, carrier));
+            if !reported.contains(&span)
+                && let Some(leak) = trail.leak(&workflow[task], span, carrier)
+            {
+                reported.insert(span);
+                errors.push(leak);
+            }
         }
-        trail.outputs(errors);
+        trail.outputs(&mut reported, errors);
     }
 }
 
@@ -118,7 +126,7 @@ impl Trail<'_> {
         )
     }
 
-    fn outputs(&self, errors: &mut Vec<Diagnostic>) {
+    fn outputs(&self, reported: &mut FxHashSet<Span>, errors: &mut Vec<Diagnostic>) {
         let workflow = self.survey.workflow;
         if self
             .secret
@@ -139,14 +147,16 @@ impl Trail<'_> {
                     first.get_or_insert((reference.span(), carrier));
                 }
             });
-            errors.extend(first.map(|(span, carrier)| {
-                let message = format!(
-                    "a secret may reach the workflow's outputs: {} → outputs.{}",
-                    self.path(carrier),
-                    output.name
-                );
-                self.finding("NIKA-SEC-007", span, message, "{ to: \"outputs\" }")
-            }));
+            errors.extend(first.filter(|(span, _)| reported.insert(*span)).map(
+                |(span, carrier)| {
+                    let message = format!(
+                        "a secret may reach the workflow's outputs: {} → outputs.{}",
+                        self.path(carrier),
+                        output.name
+                    );
+                    self.finding("NIKA-SEC-007", span, message, "{ to: \"outputs\" }")
+                },
+            ));
         }
     }
 

@@ -5,9 +5,9 @@ use url::Url;
 
 use super::dispatch::{lifts, reenters};
 use super::graph;
-use super::needs::{Effects, Survey};
 use super::origin::{Origins, dotted, is_untrusted, starts_with};
 use super::resolve::Resolver;
+use super::survey::{Effects, Survey};
 use crate::expr::{Root, Template};
 use crate::model::{Law, Lift, Program, Verb};
 use crate::{Diagnostic, Task, permits};

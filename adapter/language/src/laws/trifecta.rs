@@ -5,8 +5,8 @@ use rustc_hash::FxHashSet;
 
 use super::flow::Flow;
 use super::graph;
-use super::needs::{Effects, Survey};
 use super::origin::Origins;
+use super::survey::{Effects, Survey};
 use crate::permits::{self, Exec, Permits};
 use crate::{Diagnostic, Task, TaskId, Workflow};
 
@@ -15,17 +15,20 @@ pub(super) fn check(survey: &Survey, errors: &mut Vec<Diagnostic>) {
         return;
     }
     let workflow = survey.workflow;
+    // A called workflow is judged by its own permits and its own gates.
+    let has =
+        |id: TaskId, kinds| survey.effects(id).any(kinds) && workflow[id].verb.child().is_none();
     let sources = workflow
         .tasks
         .iter()
         .map(|task| task.id)
-        .filter(|&id| survey.effects(id).any(Effects::INGRESS));
+        .filter(|&id| has(id, Effects::INGRESS));
     let spread = Flow::of(workflow).spread(sources, |id| !graph::is_confirmation(&workflow[id]));
     let gated = gated(workflow);
     let mut judged = FxHashSet::default();
     for arrival in &spread.arrivals {
         let sink = &workflow[arrival.by];
-        let is_exposed = survey.effects(sink.id).any(Effects::EGRESS)
+        let is_exposed = has(sink.id, Effects::EGRESS)
             && !gated[sink.id.index()]
             && graph::switch(sink) != Some(false);
         if !is_exposed || !judged.insert(sink.id) {

@@ -1,7 +1,7 @@
 //! Two changes to one file must come in a known order.
 
 use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::FxBuildHasher;
 
 use super::graph;
 use super::origin::{Origins, dotted};
@@ -33,6 +33,10 @@ pub(super) fn check(workflow: &Workflow, errors: &mut Vec<Diagnostic>) {
             writers.entry(file).or_default().push((task, path));
         }
     }
+    let mut search = Search {
+        rank,
+        reached_from: vec![None; workflow.tasks.len()],
+    };
     for (File::Path(file) | File::Input(file), writers) in &writers {
         for (task, path) in writers.iter().filter(|(task, _)| task.for_each.is_some()) {
             let finding = Diagnostic::new(
@@ -48,7 +52,7 @@ pub(super) fn check(workflow: &Workflow, errors: &mut Vec<Diagnostic>) {
         }
         // They are in a possible order of the run, so all are ordered if each follows the last.
         for &[(earlier, earlier_path), (later, path)] in writers.array_windows() {
-            if !follows(workflow, &rank, later, earlier.id) {
+            if !search.follows(workflow, later.id, earlier.id) {
                 let message = format!(
                     "`{}` and `{}` both change `{file}`, in no set order",
                     earlier.name, later.name
@@ -79,18 +83,29 @@ fn file(workflow: &Workflow, task: &Task, path: &Template) -> Option<File> {
     }
 }
 
-/// Whether `task` waits for `earlier`. Only the tasks that rank between the two are searched.
-fn follows(workflow: &Workflow, rank: &[usize], task: &Task, earlier: TaskId) -> bool {
-    let (mut pending, mut seen) = (vec![task], FxHashSet::default());
-    while let Some(task) = pending.pop() {
-        for before in graph::predecessors(task) {
-            if before == earlier {
-                return true;
-            }
-            if rank[before.index()] > rank[earlier.index()] && seen.insert(before) {
-                pending.push(&workflow[before]);
+/// Finds routes between tasks.
+struct Search {
+    /// Each task's place in a possible order of the run.
+    rank: Vec<usize>,
+    /// The task from which each was last reached.
+    reached_from: Vec<Option<TaskId>>,
+}
+
+impl Search {
+    /// Whether `later` waits for `earlier`. Only the tasks that rank between the two are visited.
+    fn follows(&mut self, workflow: &Workflow, later: TaskId, earlier: TaskId) -> bool {
+        let mut pending = vec![later];
+        while let Some(task) = pending.pop() {
+            for before in graph::predecessors(&workflow[task]) {
+                if before == earlier {
+                    return true;
+                }
+                let is_between = self.rank[before.index()] > self.rank[earlier.index()];
+                if is_between && self.reached_from[before.index()].replace(later) != Some(later) {
+                    pending.push(before);
+                }
             }
         }
+        false
     }
-    false
 }

@@ -2,7 +2,7 @@
 
 use super::lint_task;
 use crate::laws::graph;
-use crate::laws::needs::{Effects, Survey};
+use crate::laws::survey::{Effects, Survey};
 use crate::{Diagnostic, Task};
 
 /// How many gates a run may ask about.

@@ -4,7 +4,7 @@ use holdpoint_protocol::call::Program as RenderedProgram;
 use rustc_hash::FxHashMap;
 
 use super::lint_task;
-use crate::laws::needs::{Basis, Survey};
+use crate::laws::survey::{Basis, Survey};
 use crate::laws::{arguments, liveness};
 use crate::model::{Program, Verb};
 use crate::permits::{self, Grant};

@@ -1,18 +1,65 @@
-//! Declarations that nothing uses.
+//! Declarations that nothing uses, or that could never apply.
+
+use std::net::Ipv6Addr;
 
 use rustc_hash::FxHashSet;
 
-use super::lint;
+use super::{lint, lint_task};
 use crate::expr::{Reference, Root, Template};
-use crate::laws::needs::{Basis, Survey};
+use crate::laws::bounds;
+use crate::laws::survey::{Basis, Survey};
 use crate::model::{Target, Verb};
-use crate::permits::Grant;
-use crate::yaml::Node;
-use crate::{Diagnostic, Workflow};
+use crate::permits::{self, Grant};
+use crate::{Diagnostic, Workflow, catalogue};
 
 pub(super) fn check(survey: &Survey, lints: &mut Vec<Diagnostic>) {
     unused_values(survey.workflow, lints);
     unused_permits(survey, lints);
+    without_effect(survey.workflow, lints);
+}
+
+fn without_effect(workflow: &Workflow, lints: &mut Vec<Diagnostic>) {
+    for entry in bounds::entries(workflow, &["net", "http"]) {
+        let host = permits::canonical_host(entry.text());
+        if host.contains(['/', ':']) && host.parse::<Ipv6Addr>().is_err() {
+            let lint = lint(
+                "drift/002",
+                entry.span(),
+                format!("`{}` matches no host", entry.text()),
+            );
+            lints.push(lint.with_help("write the host alone, with no scheme, port or path"));
+        }
+    }
+    for rule in workflow.secrets.values().flat_map(|secret| &secret.egress) {
+        let sinks = || {
+            ["exec", "infer", "agent", "outputs"]
+                .into_iter()
+                .chain(catalogue::builtins().map(|builtin| builtin.name))
+        };
+        // An MCP tool and a called workflow have names that only their owners know.
+        if !rule.to.contains(['/', '.']) && !sinks().any(|sink| sink == rule.to.value) {
+            let lint = lint(
+                "drift/002",
+                rule.to.span,
+                format!("nothing is called `{}`", rule.to),
+            );
+            lints.push(lint.suggesting(&rule.to, sinks()));
+        }
+    }
+    for task in &workflow.tasks {
+        let Verb::Exec(exec) = &task.verb else {
+            continue;
+        };
+        for (name, _) in exec
+            .env
+            .iter()
+            .filter(|(name, _)| permits::is_dangerous_env(name))
+        {
+            let message =
+                format!("`{name}` can make a process load other code, and is never passed on");
+            lints.push(lint_task("drift/002", task, name.span, message));
+        }
+    }
 }
 
 fn unused_values<'a>(workflow: &'a Workflow, lints: &mut Vec<Diagnostic>) {
@@ -67,13 +114,6 @@ fn unused_values<'a>(workflow: &'a Workflow, lints: &mut Vec<Diagnostic>) {
 /// Looks at exact programs and tools. Paths and hosts may be used by any program or agent.
 fn unused_permits(survey: &Survey, lints: &mut Vec<Diagnostic>) {
     let workflow = survey.workflow;
-    let Some(block) = workflow
-        .document
-        .root()
-        .and_then(|root| root.get("permits"))
-    else {
-        return;
-    };
     let mut used: FxHashSet<&str> = survey
         .needs
         .iter()
@@ -102,7 +142,7 @@ fn unused_permits(survey: &Survey, lints: &mut Vec<Diagnostic>) {
         .into_iter()
         .filter(|(_, is_open)| !is_open)
     {
-        for entry in block.get(key).into_iter().flat_map(Node::items) {
+        for entry in bounds::entries(workflow, &[key]) {
             let text = entry.text();
             if !used.contains(text)
                 && !text.contains(['*', '?', '['])

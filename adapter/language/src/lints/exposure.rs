@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 
 use super::lint_task;
 use crate::Diagnostic;
-use crate::laws::needs::{Effects, Survey};
+use crate::laws::survey::{Effects, Survey};
 use crate::laws::trifecta;
 use crate::model::Verb;
 

@@ -11,7 +11,7 @@ mod exposure;
 mod native_first;
 mod shapes;
 
-use crate::laws::needs::Survey;
+use crate::laws::survey::Survey;
 use crate::{Diagnostic, Span, Task, Workflow, catalogue};
 
 /// Adds the advice about `workflow` to `lints`, in the order of its tasks.

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{lint_task, native_first};
-use crate::expr::Root;
+use crate::expr::{DataKind, Root};
 use crate::laws::graph;
 use crate::laws::origin::{Origins, dotted, is_untrusted};
 use crate::model::{Program, Verb};
@@ -14,6 +14,7 @@ pub(super) fn check(workflow: &Workflow, lints: &mut Vec<Diagnostic>) {
         let found = [
             timed_by_a_program(task),
             pasted_into_a_shell(task),
+            blind_retry(task),
             schema_for_a_type(task),
             reshapes_one_output(workflow, task),
         ];
@@ -71,6 +72,28 @@ fn pasted_into_a_shell(task: &Task) -> Option<Diagnostic> {
         dotted(source)
     );
     Some(lint_task("one-obvious-way/008", task, line.span, message))
+}
+
+fn blind_retry(task: &Task) -> Option<Diagnostic> {
+    let retry = task
+        .retry
+        .as_ref()
+        .filter(|retry| retry.max_attempts > 1 && graph::calls(task, "nika:fetch"))?;
+    let method = graph::arg(task, "method")?.as_str()?.to_uppercase();
+    let may_have_key = graph::arg(task, "headers").is_some_and(|headers| match &headers.kind {
+        DataKind::Map(headers) => headers
+            .iter()
+            .any(|header| header.name.eq_ignore_ascii_case("idempotency-key")),
+        _ => true,
+    });
+    (!matches!(method.as_str(), "GET" | "HEAD") && !may_have_key).then(|| {
+        lint_task(
+            "retry/001",
+            task,
+            retry.span,
+            format!("a retry could send this {method} twice"),
+        )
+    })
 }
 
 fn schema_for_a_type(task: &Task) -> Option<Diagnostic> {

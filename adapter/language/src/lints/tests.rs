@@ -144,3 +144,22 @@ fn private_data_on_its_way_out_is_pointed_out() {
         &["egress/002"],
     );
 }
+
+#[test]
+fn a_post_is_retried_only_with_a_key() {
+    let post = |headers: &str| {
+        format!(
+            "a: {{ retry: {{ max_attempts: 2 }}, invoke: {{ tool: 'nika:fetch', args: {{ url: 'https://example.com', method: POST, headers: {{ {headers} }} }} }} }}"
+        )
+    };
+    expect("", &[&post("")], &["retry/001"]);
+    expect("", &[&post("Idempotency-Key: k")], &[]);
+}
+
+#[test]
+fn entries_that_can_never_apply_are_pointed_out() {
+    let head = "permits: { exec: true, net: { http: ['localhost:80', '[::1]'] } }\n\
+                secrets: { key: { source: env, key: K, egress: [{ to: exce }, { to: exec }] } }";
+    let run = "a: { exec: { command: [run], env: { IFS: '${{ secrets.key }}' } } }";
+    expect(head, &[run], &["drift/002"; 3]);
+}

@@ -1,6 +1,7 @@
-//! A list of bounds, such as `fs.read`, indexed so that exact entries cost one lookup.
+//! A list of bounds, such as `fs.read`, indexed so that a long one is not searched entry by entry.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::marker::PhantomData;
 
 use rustc_hash::FxHashMap;
@@ -18,7 +19,10 @@ pub struct Bounds<P> {
     entries: Vec<String>,
     /// The position of the last entry with each canonical text.
     exact: FxHashMap<String, usize>,
-    patterns: Vec<(usize, String)>,
+    /// Patterns with their positions, by the text that every match starts with.
+    patterns: FxHashMap<String, Vec<(usize, String)>>,
+    /// The lengths of those texts.
+    prefix_lengths: BTreeSet<usize>,
     plane: PhantomData<P>,
 }
 
@@ -34,7 +38,17 @@ impl<P: Plane> Bounds<P> {
         let position = self.entries.len();
         let bound = P::canonical(polarity(&entry).0).into_owned();
         if P::is_pattern(&bound) {
-            self.patterns.push((position, bound.clone()));
+            // `data/**` also matches `data`, so the separator is not part of the prefix.
+            let prefix = bound
+                .split(glob::WILDCARDS)
+                .next()
+                .unwrap_or_default()
+                .trim_end_matches('/');
+            self.prefix_lengths.insert(prefix.len());
+            self.patterns
+                .entry(prefix.to_owned())
+                .or_default()
+                .push((position, bound.clone()));
         }
         self.exact.insert(bound, position);
         self.entries.push(entry);
@@ -60,10 +74,19 @@ impl<P: Plane> Bounds<P> {
     pub fn admits(&self, name: &str) -> bool {
         let name = P::canonical(name);
         let exact = self.exact.get(name.as_ref()).copied();
-        let later = self.patterns.iter().rev();
-        let mut later = later.take_while(|(position, _)| Some(*position) > exact);
-        let pattern = later.find(|(_, pattern)| P::matches(pattern, &name));
-        let deciding = pattern.map(|(position, _)| *position).or(exact);
+        let candidates = self
+            .prefix_lengths
+            .iter()
+            .filter_map(|&length| self.patterns.get(name.get(..length)?));
+        let last_matches = candidates.filter_map(|patterns| {
+            patterns
+                .iter()
+                .rfind(|(_, pattern)| P::matches(pattern, &name))
+        });
+        let deciding = last_matches
+            .map(|(position, _)| *position)
+            .chain(exact)
+            .max();
         deciding.is_some_and(|position| polarity(&self.entries[position]).1)
     }
 

@@ -18,6 +18,10 @@ const DANGEROUS_NAMES: &[&str] = &[
     "GCONV_PATH",
     "GIT_ASKPASS",
     "GIT_CONFIG",
+    "GIT_CONFIG_COUNT",
+    "GIT_CONFIG_GLOBAL",
+    "GIT_CONFIG_PARAMETERS",
+    "GIT_CONFIG_SYSTEM",
     "GIT_EDITOR",
     "GIT_EXEC_PATH",
     "GIT_EXTERNAL_DIFF",
@@ -50,7 +54,7 @@ const DANGEROUS_NAMES: &[&str] = &[
     "ZDOTDIR",
     "_JAVA_OPTIONS",
 ];
-const DANGEROUS_PREFIXES: [&str; 4] = ["LD_", "DYLD_", "BASH_FUNC_", "GIT_CONFIG_"];
+const DANGEROUS_PREFIXES: [&str; 3] = ["LD_", "DYLD_", "BASH_FUNC_"];
 
 /// Whether a variable is withheld from every child process, whoever asks for it.
 pub fn is_dangerous_env(name: &str) -> bool {

@@ -26,8 +26,8 @@ pub(super) fn reaches(pattern: &str, directory: &str) -> bool {
 pub(super) fn matches_tool(pattern: &str, tool: &str) -> bool {
     match (pattern.split_once(':'), tool.split_once(':')) {
         (Some((pattern_space, pattern)), Some((space, tool))) => {
-            matches_name(pattern_space, space)
-                && matches_segments(&segments(pattern), &segments(tool))
+            let [pattern, tool] = [pattern, tool].map(|path| path.split('/').collect::<Vec<_>>());
+            matches_name(pattern_space, space) && matches_segments(&pattern, &tool)
         }
         _ => pattern == "**",
     }

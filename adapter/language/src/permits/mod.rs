@@ -169,11 +169,16 @@ impl Permits {
                 Exec::Programs(ours.intersect(theirs))
             }
         };
+        // `*` covers a loopback host without lifting the floor for it.
+        let hosts = self.hosts.intersect(&parent.hosts);
+        let hosts = hosts.entries().iter().filter(|host| {
+            !is_loopback_literal(host) || (self.hosts.names(host) && parent.hosts.names(host))
+        });
         let env = self.env.iter().filter(|name| parent.env.contains(name));
         Self {
             read: self.read.intersect(&parent.read),
             write: self.write.intersect(&parent.write),
-            hosts: self.hosts.intersect(&parent.hosts),
+            hosts: hosts.collect(),
             exec,
             tools: self.tools.intersect(&parent.tools),
             env: env.cloned().collect(),

@@ -205,3 +205,15 @@ fn a_child_keeps_only_what_its_caller_has() {
     assert_eq!(child.within(&parent).to_json(), expected);
     assert_eq!(child.within(&Permits::default()).to_json(), json!({}));
 }
+
+#[test]
+fn a_child_reaches_loopback_only_if_both_name_it() {
+    for (child, parent, expected) in [
+        ("localhost", "localhost", "ok"),
+        ("localhost", "*", "NIKA-SEC-005"),
+        ("*", "localhost", "NIKA-SEC-005"),
+    ] {
+        let effective = hosts(&[child]).within(&hosts(&[parent]));
+        assert_eq!(code(effective.check_host("localhost")), expected);
+    }
+}

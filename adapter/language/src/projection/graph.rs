@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 use serde::Serialize;
 
 use crate::expr::{DataKind, Template};
-use crate::laws::needs::{Basis, Need, Survey};
+use crate::laws::survey::{Basis, Need, Survey};
 use crate::model::{EdgeKind, Recovery};
 use crate::permits::Grant;
 use crate::{Task, TaskId, Workflow};

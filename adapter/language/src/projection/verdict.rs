@@ -4,16 +4,10 @@ use holdpoint_protocol::Category;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::laws::infer_permits;
+use crate::laws::infer::{MISSING_PERMITS, infer};
+use crate::laws::survey::{Basis, Survey};
 use crate::model::Law;
 use crate::{Checked, Diagnostic, catalogue};
-
-const ESCAPES: [&str; 4] = [
-    "NIKA-AUTH-006",
-    "NIKA-AUTH-008",
-    "NIKA-COMP-002",
-    "NIKA-SEC-004",
-];
 
 #[derive(Debug, Serialize)]
 pub struct Verdict<'a> {
@@ -39,12 +33,13 @@ struct Lint<'a> {
     finding: Finding<'a>,
 }
 
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 struct Finding<'a> {
     task: Option<&'a str>,
-    detail: &'a str,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    help: Option<&'a str>,
+    /// What is wrong.
+    message: &'a str,
+    /// The message, then what to do about it.
+    detail: String,
     /// From 1.
     line: usize,
     /// From 1, in characters.
@@ -56,6 +51,14 @@ struct Finding<'a> {
 struct Certificate<'a> {
     effects: Effects,
     lifts: Vec<Lift<'a>>,
+    /// The targets that depend on a run's values, and are judged then.
+    deferred: Vec<Deferred<'a>>,
+}
+
+#[derive(Debug, Serialize)]
+struct Deferred<'a> {
+    task: &'a str,
+    permit: String,
 }
 
 #[derive(Debug, Serialize)]
@@ -89,7 +92,7 @@ pub fn verdict(checked: &Checked) -> Verdict<'_> {
             code,
             namespace: catalogue::namespace(code),
             category: category(code),
-            finding,
+            finding: finding.clone(),
         })
     });
     let lints = findings(workflow.text(), &checked.lints).map(|(lint, finding)| Lint {
@@ -107,13 +110,22 @@ pub fn verdict(checked: &Checked) -> Verdict<'_> {
             because: &lift.because,
         })
     });
+    let survey = Survey::of(workflow);
+    let deferred = survey
+        .needs
+        .iter()
+        .filter(|need| !matches!(need.basis, Basis::Written | Basis::Loaded));
+    let deferred = deferred.map(|need| Deferred {
+        task: &workflow[need.task].name,
+        permit: need.grant.keys().join("."),
+    });
     let effects = Effects {
         boundary_declared: workflow.permits.is_some(),
-        needed: infer_permits(workflow).permits.to_json(),
+        needed: infer(&survey).permits.to_json(),
         escapes: checked
             .errors
             .iter()
-            .filter(|error| ESCAPES.contains(&error.code))
+            .filter(|error| MISSING_PERMITS.contains(&error.code))
             .count(),
     };
     Verdict {
@@ -123,6 +135,7 @@ pub fn verdict(checked: &Checked) -> Verdict<'_> {
         certificate: Certificate {
             effects,
             lifts: exemptions.collect(),
+            deferred: deferred.collect(),
         },
     }
 }
@@ -149,13 +162,17 @@ fn findings<'a>(
             };
         }
         offset = diagnostic.span.start;
-        let (task, help) = (diagnostic.task.as_deref(), diagnostic.help.as_deref());
+        let (task, message) = (diagnostic.task.as_deref(), diagnostic.message.as_str());
+        let detail = diagnostic
+            .help
+            .as_ref()
+            .map_or_else(|| message.to_owned(), |help| format!("{message} — {help}"));
         (
             diagnostic,
             Finding {
                 task,
-                detail: &diagnostic.message,
-                help,
+                message,
+                detail,
                 line,
                 column,
             },

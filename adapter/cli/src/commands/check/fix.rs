@@ -1,18 +1,15 @@
 //! `check --fix`: works out edits, previews them, and applies them on consent.
 
-use std::collections::BTreeMap;
 use std::io::{self, BufRead, Read, Write};
 use std::path::PathBuf;
 
-use holdpoint_language::{Checked, Disk, Edit, Fix, edit};
+use holdpoint_language::{Checked, Disk, Fix};
 use holdpoint_store::{Change, ChangeSet};
 
 use super::{is_stdin, load};
 use crate::exit::Usage;
 use crate::render::{BAD, BOLD, GOOD, Inert, InertLines};
 
-/// One fix can uncover or get in the way of another, so they are made in rounds, up to this many.
-const MAX_ROUNDS: usize = 32;
 const MAX_ANSWER_BYTES: u64 = 256;
 
 /// A leak is more often a mistake than a wish, so letting a secret out is never done in bulk.
@@ -26,11 +23,9 @@ pub(super) fn offer(files: &[PathBuf], agreed: bool, stdout_is_json: bool) -> an
     let (mut changes, mut preview) = (ChangeSet::default(), String::new());
     // A file that cannot be read is reported by the check that follows.
     for checked in files.iter().filter_map(|path| load(path).ok()) {
-        let (path, before) = (
-            checked.workflow.path.clone(),
-            checked.workflow.text().to_owned(),
-        );
-        let (after, titles) = mend(checked);
+        let (path, before) = (checked.workflow.path.clone(), checked.workflow.text());
+        let fixed = holdpoint_language::fix(&path, before, &Disk, next_fixes);
+        let (after, titles) = (fixed.checked.workflow.text(), &fixed.applied);
         if after != before {
             let change = Change {
                 path,
@@ -65,7 +60,7 @@ pub(super) fn offer(files: &[PathBuf], agreed: bool, stdout_is_json: bool) -> an
 }
 
 pub(super) fn can_mend(checked: &Checked) -> bool {
-    best_fixes(checked).next().is_some()
+    !next_fixes(checked).is_empty()
 }
 
 fn ask(out: &mut dyn Write) -> io::Result<bool> {
@@ -79,69 +74,22 @@ fn ask(out: &mut dyn Write) -> io::Result<bool> {
     Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
 }
 
-/// The text with every fix made, and the title of each.
-fn mend(mut checked: Checked) -> (String, Vec<String>) {
-    let is_yaml = |checked: &Checked| {
-        checked
-            .errors
-            .iter()
-            .all(|error| error.code != "NIKA-PARSE-001")
-    };
-    let mut titles = Vec::new();
-    for _ in 0..MAX_ROUNDS {
-        // Guesses wait until the sure fixes are made, which may leave nothing to guess at.
-        let has_safe = best_fixes(&checked).any(|fix| fix.safe);
-        let fixes = apart(best_fixes(&checked).filter(|fix| fix.safe == has_safe));
-        let text = edit::apply(
-            checked.workflow.text(),
-            fixes.iter().flat_map(|fix| &fix.edits),
-        );
-        if text == checked.workflow.text() {
-            break;
-        }
-        let mended = holdpoint_language::check(&checked.workflow.path, &text, &Disk);
-        if is_yaml(&checked) && !is_yaml(&mended) {
-            break;
-        }
-        titles.extend(fixes.iter().map(|fix| fix.title.clone()));
-        checked = mended;
-    }
-    (checked.workflow.text().to_owned(), titles)
-}
-
-fn best_fixes(checked: &Checked) -> impl Iterator<Item = &Fix> {
+/// Guesses wait until the sure fixes are made, which may leave nothing to guess at.
+fn next_fixes(checked: &Checked) -> Vec<&Fix> {
     let errors = checked
         .errors
         .iter()
         .filter(|error| !LEAKS.contains(&error.code));
-    let lints = checked
-        .lints
-        .iter()
-        .filter_map(|lint| lint.fixes.first().filter(|fix| fix.safe));
-    errors.filter_map(|error| error.fixes.first()).chain(lints)
-}
-
-/// The fixes whose edits do not touch those of an earlier one.
-fn apart<'a>(fixes: impl Iterator<Item = &'a Fix>) -> Vec<&'a Fix> {
-    let mut taken: BTreeMap<usize, usize> = BTreeMap::new();
-    let is_apart = |fix: &&Fix| {
-        let touches = |edit: &Edit| {
-            taken
-                .range(..=edit.span.end)
-                .next_back()
-                .is_some_and(|(_, &end)| end >= edit.span.start)
-        };
-        let is_apart = !fix.edits.iter().any(touches);
-        if is_apart {
-            taken.extend(
-                fix.edits
-                    .iter()
-                    .map(|edit| (edit.span.start, edit.span.end)),
-            );
-        }
-        is_apart
-    };
-    fixes.filter(is_apart).collect()
+    let (mut sure, guesses): (Vec<_>, Vec<_>) = errors
+        .filter_map(|error| error.fixes.first())
+        .partition(|fix| fix.safe);
+    sure.extend(
+        checked
+            .lints
+            .iter()
+            .filter_map(|lint| lint.fixes.first().filter(|fix| fix.safe)),
+    );
+    if sure.is_empty() { guesses } else { sure }
 }
 
 fn colour(line: &str) -> String {

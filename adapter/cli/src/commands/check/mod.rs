@@ -13,14 +13,6 @@ use serde::Serialize;
 use crate::exit::{self, Exit, Usage};
 use crate::render::{self, BAD, GOOD, Inert, InertLines, findings};
 
-/// The errors that the block printed by `--infer-permits` mends.
-const MISSING_PERMITS: [&str; 4] = [
-    "NIKA-AUTH-006",
-    "NIKA-AUTH-008",
-    "NIKA-COMP-002",
-    "NIKA-SEC-004",
-];
-
 #[derive(clap::Args)]
 #[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
 pub(crate) struct Args {
@@ -85,7 +77,7 @@ pub(super) fn load(path: &Path) -> Result<Checked, Usage> {
         Err(error) => return Err(Usage(format!("cannot read {}: {error}", path.display()))),
     };
     let mut workflow = Workflow::default();
-    workflow.path = path.to_owned();
+    path.clone_into(&mut workflow.path);
     Ok(Checked {
         workflow: workflow.into(),
         errors: vec![Diagnostic::new(code, Span::default(), message)],
@@ -105,7 +97,7 @@ fn report(checked: &Checked, args: &Args) -> io::Result<bool> {
         && checked
             .errors
             .iter()
-            .all(|error| MISSING_PERMITS.contains(&error.code));
+            .all(|error| laws::MISSING_PERMITS.contains(&error.code));
     if args.json {
         let (verdict, file) = (projection::verdict(checked), path.display().to_string());
         render::print_json(&FileVerdict { verdict, file })?;
