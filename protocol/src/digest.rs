@@ -38,6 +38,11 @@ impl Digest {
         &self.0
     }
 
+    /// The first eight bytes, as a seed.
+    pub fn to_u64(&self) -> u64 {
+        self.0.first_chunk().copied().map_or(0, u64::from_be_bytes)
+    }
+
     /// The first twelve digits: enough for a person to tell tickets apart, and to type.
     pub fn short(&self) -> String {
         hex::encode(&self.0[..6])

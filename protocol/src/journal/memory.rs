@@ -13,6 +13,8 @@ pub struct Inherited {
     pub settled: Vec<Settlement>,
     pub returned: Vec<CallReturned>,
     pub gates: Vec<KnownGate>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unsettled: Vec<Started>,
     /// Steps that a person asked to run again, and that have not yet.
     pub again: Vec<Step>,
 }
@@ -26,7 +28,7 @@ pub struct KnownGate {
 }
 
 /// A side effect that started. If it never settles, its outcome is unknown.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Started {
     pub task: Step,
     pub note: String,

@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 pub use self::memory::{Inherited, KnownGate, Started};
-pub use self::run::{Ending, Paused, Prologue, Provenance, Source, Sources};
+pub use self::run::{Ending, Missed, Paused, Prologue, Provenance, Scheduled, Source, Sources};
 pub use self::task::{
     AttemptFailed, CallReturned, ChildJournal, Logged, Override, OverrideKind, PermitChecked,
     Retrying, Settlement, TaskStarted, ToolInvoked,
@@ -47,6 +47,7 @@ pub enum Event {
     Overridden(Override),
     /// `task_completed`, `task_failed`, `task_skipped`, `task_cancelled` or `task_cache_hit`.
     Settled(Box<Settlement>),
+    /// `approval_requested`, or `approval_minted` for a ticket that nobody is shown.
     ApprovalRequested(Box<Gate>),
     ApprovalDecided(Box<Decision>),
     ApprovalRetired(Retirement),
@@ -58,6 +59,31 @@ pub enum Event {
         kind: String,
         fields: Map<String, Value>,
     },
+}
+
+macro_rules! step_of {
+    ($event:expr, $($borrow:tt)+) => {
+        match $event {
+            Event::TaskStarted(event) => Some($($borrow)+ event.task),
+            Event::PermitChecked(event) => Some($($borrow)+ event.task),
+            Event::ToolInvoked(event) => Some($($borrow)+ event.task),
+            Event::CallReturned(event) => Some($($borrow)+ event.task),
+            Event::AttemptFailed(event) => Some($($borrow)+ event.task),
+            Event::Retrying(event) => Some($($borrow)+ event.task),
+            Event::Logged(event) => Some($($borrow)+ event.task),
+            Event::Overridden(event) => Some($($borrow)+ event.task),
+            Event::Settled(event) => Some($($borrow)+ event.task),
+            Event::ApprovalRequested(event) => Some($($borrow)+ event.task),
+            Event::ApprovalDecided(event) => Some($($borrow)+ event.task),
+            Event::ApprovalRetired(event) => Some($($borrow)+ event.task),
+            Event::WorkflowStarted(_)
+            | Event::Sources(_)
+            | Event::Inherited(_)
+            | Event::Paused(_)
+            | Event::Ended(_)
+            | Event::Other { .. } => None,
+        }
+    };
 }
 
 impl Event {
@@ -82,7 +108,8 @@ impl Event {
                 Class::Skipped => "task_skipped",
                 Class::Cancelled => "task_cancelled",
             },
-            Self::ApprovalRequested(_) => "approval_requested",
+            Self::ApprovalRequested(gate) if gate.shown => "approval_requested",
+            Self::ApprovalRequested(_) => "approval_minted",
             Self::ApprovalDecided(_) => "approval_decided",
             Self::ApprovalRetired(_) => "approval_retired",
             Self::Paused(_) => "workflow_paused",
@@ -143,7 +170,7 @@ impl Event {
             "override_applied" => read(&fields).map(Self::Overridden),
             "task_completed" | "task_failed" | "task_skipped" | "task_cancelled"
             | "task_cache_hit" => read(&fields).map(Self::Settled),
-            "approval_requested" => read(&fields).map(Self::ApprovalRequested),
+            "approval_requested" | "approval_minted" => read(&fields).map(Self::ApprovalRequested),
             "approval_decided" => read(&fields).map(Self::ApprovalDecided),
             "approval_retired" => read(&fields).map(Self::ApprovalRetired),
             "workflow_paused" => read(&fields).map(Self::Paused),
@@ -160,26 +187,11 @@ impl Event {
 
     /// The step that this event is about.
     pub fn step(&self) -> Option<&Step> {
-        Some(match self {
-            Self::TaskStarted(event) => &event.task,
-            Self::PermitChecked(event) => &event.task,
-            Self::ToolInvoked(event) => &event.task,
-            Self::CallReturned(event) => &event.task,
-            Self::AttemptFailed(event) => &event.task,
-            Self::Retrying(event) => &event.task,
-            Self::Logged(event) => &event.task,
-            Self::Overridden(event) => &event.task,
-            Self::Settled(event) => &event.task,
-            Self::ApprovalRequested(event) => &event.task,
-            Self::ApprovalDecided(event) => &event.task,
-            Self::ApprovalRetired(event) => &event.task,
-            Self::WorkflowStarted(_)
-            | Self::Sources(_)
-            | Self::Inherited(_)
-            | Self::Paused(_)
-            | Self::Ended(_)
-            | Self::Other { .. } => return None,
-        })
+        step_of!(self, &)
+    }
+
+    pub fn step_mut(&mut self) -> Option<&mut Step> {
+        step_of!(self, &mut)
     }
 }
 

@@ -78,6 +78,24 @@ pub struct Sources {
     pub files: Vec<Source>,
     /// The inputs that were given, without the workflow's defaults.
     pub inputs: Map<String, Value>,
+    #[serde(default)]
+    pub scheduled: Scheduled,
+}
+
+/// The values of `run.scheduled_for` and `run.missed`. Times are RFC 3339, in UTC.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Scheduled {
+    /// The schedule's slot, or else the run's first start.
+    pub scheduled_for: String,
+    pub missed: Option<Missed>,
+}
+
+/// The slots that passed unfired, for which one run catches up.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Missed {
+    pub first: String,
+    pub last: String,
+    pub count: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

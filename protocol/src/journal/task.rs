@@ -91,6 +91,7 @@ pub struct Retrying {
 /// `task_logged`: what `nika:log` or `nika:emit` recorded, or a notice from the runtime.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Logged {
+    /// Empty for a notice about the whole run.
     pub task: Step,
     /// A log level, or `event` for `nika:emit`.
     pub level: String,

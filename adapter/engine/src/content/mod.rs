@@ -1,0 +1,220 @@
+//! What a ticket binds: what the person sees, and what their answer releases.
+//!
+//! Each part has its own digest under a readable name, so that a mismatch can say what changed.
+
+mod actions;
+mod reach;
+
+use std::collections::BTreeSet;
+
+use holdpoint_language::TaskId;
+use holdpoint_language::expr::{Place, Reference, Root, Scope};
+use holdpoint_language::model::SecretSource;
+use holdpoint_protocol::approval::{Action, Bound};
+use holdpoint_protocol::{Digest, Step};
+use serde_json::{Value, json};
+
+use self::reach::Reach;
+use crate::Run;
+use crate::run::{InstanceId, Site};
+use crate::scope::Outer;
+
+/// The part that holds the question, its mode and its choices.
+pub(crate) const QUESTION: &str = "the question";
+
+/// A gate's content at one moment.
+pub struct Content<'a> {
+    run: &'a Run,
+    site: &'a Site,
+    reach: Reach,
+    /// The parts that every ticket of this gate binds.
+    fixed: Bound,
+    /// The outputs that have settled so far. A ticket binds those that had at its minting.
+    settled: Bound,
+    unsettled: BTreeSet<String>,
+}
+
+/// How a content differs from what a ticket bound, by the names of its parts.
+#[derive(Debug, Default)]
+pub struct Difference {
+    pub changed: Vec<String>,
+    /// Bound outputs of tasks that have yet to settle in this journal.
+    pub unsettled: Vec<String>,
+}
+
+impl Difference {
+    /// All that keeps a person's answer from being about this content.
+    pub fn names(self) -> Vec<String> {
+        [self.changed, self.unsettled].concat()
+    }
+}
+
+impl<'a> Content<'a> {
+    pub(crate) fn of(run: &'a Run, site: &'a Site) -> Self {
+        let mut content = Self {
+            run,
+            site,
+            reach: Reach::of(run, site),
+            fixed: Bound::from([(QUESTION.to_owned(), run.hash_question(&site.question))]),
+            settled: Bound::new(),
+            unsettled: BTreeSet::new(),
+        };
+        content.bind(
+            "the project root".to_owned(),
+            json!(run.settings.root.to_string_lossy()),
+        );
+        if let Some((_, item)) = &site.item {
+            content.bind("item".to_owned(), item.clone());
+        }
+        if let Some(calls) = &site.agent_calls {
+            content.bind("the agent's next tool calls".to_owned(), json!(calls));
+        }
+        for (instance, tasks) in content.reach.bound_tasks().clone() {
+            content.bind_instance(instance, &tasks);
+        }
+        content
+    }
+
+    /// The parts that a ticket minted now binds.
+    pub fn bound(&self) -> Bound {
+        let parts = self.fixed.iter().chain(&self.settled);
+        parts
+            .map(|(name, digest)| (name.clone(), *digest))
+            .collect()
+    }
+
+    /// A ticket's `content_hash`.
+    pub fn hash(bound: &Bound) -> Digest {
+        Digest::of_json("holdpoint/content/1", &json!(bound))
+    }
+
+    /// The guarded side effects as they will run, with secrets masked.
+    pub fn actions(&self) -> Vec<Action> {
+        actions::list(self.run, self.site, &self.reach)
+    }
+
+    pub fn difference(&self, bound: &Bound) -> Difference {
+        let mut difference = Difference::default();
+        for (name, digest) in bound {
+            if self.unsettled.contains(name) {
+                difference.unsettled.push(name.clone());
+            } else if self.fixed.get(name).or(self.settled.get(name)) != Some(digest) {
+                difference.changed.push(name.clone());
+            }
+        }
+        let added = self.fixed.keys().filter(|name| !bound.contains_key(*name));
+        difference.changed.extend(added.cloned());
+        difference
+    }
+
+    fn bind(&mut self, name: String, value: Value) {
+        self.fixed.insert(name, self.run.hash_input(value));
+    }
+
+    fn bind_instance(&mut self, id: InstanceId, tasks: &BTreeSet<TaskId>) {
+        let run = self.run;
+        let instance = &run.instances[id];
+        let workflow = &*instance.workflow;
+        let place = instance
+            .caller
+            .as_ref()
+            .map(|caller| format!(" in `{}`", caller.step));
+        let place = place.unwrap_or_default();
+        let model = workflow.model.as_ref().map(|model| model.text());
+        self.bind(
+            format!("the model{place}"),
+            json!(run.settings.model.as_deref().or(model)),
+        );
+        self.bind(format!("the permits{place}"), instance.permits.to_json());
+
+        let mut references = Vec::new();
+        if let Some(model) = &workflow.model {
+            model.each_reference(&mut |reference| references.push(reference));
+        }
+        for &task in tasks {
+            let step = instance.step(task);
+            self.fixed.insert(
+                format!("the definition of `{step}`"),
+                instance.definition(task),
+            );
+            self.bind_overrides(&step);
+            workflow[task].each_reference(&mut |_, reference| references.push(reference));
+        }
+        for reference in references {
+            self.bind_reference(id, reference, &place);
+        }
+    }
+
+    fn bind_overrides(&mut self, task: &Step) {
+        let overrides = self
+            .run
+            .overrides
+            .iter()
+            .filter(|(step, _)| step.is_within(task));
+        self.fixed
+            .extend(overrides.map(|(step, digest)| (format!("the override of `{step}`"), *digest)));
+    }
+
+    fn bind_reference(&mut self, id: InstanceId, reference: &Reference, place: &str) {
+        let run = self.run;
+        let workflow = &*run.instances[id].workflow;
+        let outer = Outer {
+            values: &run.view(id),
+            item: None,
+        };
+        let Some(name) = reference.name().map(|name| name.as_str()) else {
+            // `inputs[key]` may read any of them.
+            if matches!(reference.root, Root::Inputs | Root::Const) {
+                let all = outer.get(Place::Whole(&reference.root));
+                self.bind(format!("{}{place}", reference.root.as_str()), json!(all));
+            }
+            return;
+        };
+        let field = reference.field().map_or("output", |field| field.as_str());
+        let label = match reference.root {
+            Root::Tasks => format!("tasks.{name}.{field}{place}"),
+            _ => format!("{}.{name}{place}", reference.root.as_str()),
+        };
+        if self.fixed.contains_key(&label) || self.settled.contains_key(&label) {
+            return;
+        }
+        let (value, producers) = match reference.root {
+            Root::Inputs => return self.bind(label, json!(outer.get(Place::Input(name)))),
+            Root::Const => return self.bind(label, json!(outer.get(Place::Const(name)))),
+            Root::Secrets => {
+                let source = workflow
+                    .secrets
+                    .get(name)
+                    .map(|secret| match &secret.source {
+                        SecretSource::Env(key) => ["env", key],
+                        SecretSource::File(path) => ["file", path],
+                        SecretSource::Vault(key) => ["vault", key],
+                    });
+                return self.bind(label, json!(source));
+            }
+            Root::Tasks => (
+                outer.get(Place::Task { name, field }),
+                workflow.task_id(name).into_iter().collect(),
+            ),
+            Root::Group => (
+                outer.get(Place::Group(name)),
+                workflow.groups.get(name).cloned().unwrap_or_default(),
+            ),
+            _ => return,
+        };
+        // What follows from the answer cannot be a part of what is asked.
+        if producers
+            .iter()
+            .any(|&producer| self.reach.follows_gate(id, producer))
+        {
+            return;
+        }
+        match value {
+            Some(value) => drop(
+                self.settled
+                    .insert(label, run.hash_input(value.into_owned())),
+            ),
+            None => drop(self.unsettled.insert(label)),
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! Questions about a workflow's shape that need no run.
+
+use std::collections::BTreeSet;
+
+use holdpoint_language::model::Verb;
+use holdpoint_language::permits::whitelist_admits;
+use holdpoint_language::{Task, TaskId, Workflow, catalogue};
+use holdpoint_protocol::Step;
+use holdpoint_protocol::call::{Impact, ToolCall};
+
+use crate::answer::PROMPT_TOOL;
+
+/// The tasks that come straight after `task`, its cleanups included.
+pub(crate) fn successors(task: &Task) -> impl Iterator<Item = TaskId> {
+    task.dependants.iter().chain(&task.cleanups).copied()
+}
+
+/// The tasks that `task` comes straight after.
+pub(crate) fn producers(task: &Task) -> impl Iterator<Item = TaskId> {
+    let edges = task.edges.iter().map(|edge| edge.from);
+    edges.chain(task.unwinds.iter().copied())
+}
+
+/// Every task after `from` that can be reached through tasks that `enters` accepts.
+pub(crate) fn downstream(
+    workflow: &Workflow,
+    from: TaskId,
+    enters: impl Fn(&Task) -> bool,
+) -> BTreeSet<TaskId> {
+    let mut found = BTreeSet::new();
+    let mut frontier = vec![from];
+    while let Some(id) = frontier.pop() {
+        let next = successors(&workflow[id]);
+        frontier.extend(next.filter(|&next| enters(&workflow[next]) && found.insert(next)));
+    }
+    found
+}
+
+/// The whole tasks that follow `step`, in its own workflow and in each that called it.
+/// `None` if `workflow` has no such step.
+pub(crate) fn tasks_after(mut workflow: &Workflow, step: &Step) -> Option<Vec<Step>> {
+    let mut levels: Vec<_> = std::iter::successors(Some(step.clone()), Step::caller).collect();
+    let mut after = Vec::new();
+    while let Some(level) = levels.pop() {
+        let id = workflow.task_id(level.task())?;
+        let caller = level.caller();
+        let tasks = downstream(workflow, id, |_| true).into_iter();
+        after.extend(tasks.map(|id| task_step(caller.as_ref(), &workflow[id])));
+        if !levels.is_empty() {
+            workflow = child_of(&workflow[id])?;
+        }
+    }
+    Some(after)
+}
+
+/// The task that `step` is or belongs to.
+pub(crate) fn task_at<'a>(workflow: &'a Workflow, step: &Step) -> Option<&'a Task> {
+    let mut names = step.tasks();
+    let outermost = workflow.task(names.next()?)?;
+    names.try_fold(outermost, |caller, name| child_of(caller)?.task(name))
+}
+
+/// The child workflow that `step` calls.
+pub fn called_by<'a>(workflow: &'a Workflow, step: &Step) -> Option<&'a Workflow> {
+    child_of(task_at(workflow, step)?)
+}
+
+/// The step of `task` in the workflow that `caller` called, or in the outermost one.
+pub(crate) fn task_step(caller: Option<&Step>, task: &Task) -> Step {
+    match caller {
+        Some(caller) => caller.child_task(&task.name),
+        None => task.name.as_str().into(),
+    }
+}
+
+pub(crate) fn child_of(task: &Task) -> Option<&Workflow> {
+    task.verb.child()?.workflow.as_deref()
+}
+
+pub(crate) fn is_gate(task: &Task) -> bool {
+    task.verb
+        .tool()
+        .is_some_and(|tool| tool.as_str() == PROMPT_TOOL)
+}
+
+/// Whether `task` may have a side effect, whatever its expressions come to.
+pub(crate) fn may_have_effect(task: &Task) -> bool {
+    match &task.verb {
+        Verb::Exec(_) => true,
+        Verb::Infer(_) | Verb::Missing => false,
+        Verb::Agent(agent) => {
+            let patterns: Option<Vec<_>> =
+                agent.tools.iter().map(|tool| tool.as_literal()).collect();
+            patterns.is_none_or(|patterns| {
+                let mut acting = catalogue::builtins().filter(|builtin| {
+                    builtin.impact == Impact::SideEffect || builtin.name == "nika:fetch"
+                });
+                patterns.iter().any(|pattern| pattern.starts_with("mcp:"))
+                    || acting.any(|builtin| whitelist_admits(&patterns, builtin.name))
+            })
+        }
+        Verb::Invoke(invoke) => match (task.verb.tool(), child_of(task)) {
+            (Some(tool), _) => {
+                // An expression stands as its own text, which is no harmless method or operation.
+                let texts = invoke.args.iter().filter_map(|arg| {
+                    Some((
+                        arg.name.value.clone(),
+                        arg.value.as_template()?.text().into(),
+                    ))
+                });
+                let call = ToolCall {
+                    tool: tool.value.clone(),
+                    args: texts.collect(),
+                };
+                catalogue::impact(&call) == Impact::SideEffect
+            }
+            (None, Some(child)) => child.tasks.iter().any(may_have_effect),
+            (None, None) => true,
+        },
+    }
+}

@@ -1,0 +1,191 @@
+//! Works out what a job would do now, without doing any of it.
+
+use std::collections::BTreeSet;
+
+use holdpoint_language::Task;
+use holdpoint_language::expr::{Data, Root, Scope};
+use holdpoint_protocol::approval::Question;
+use holdpoint_protocol::call::Call;
+use holdpoint_protocol::{Digest, Failure};
+use serde_json::{Value, json};
+
+use super::job::{Job, Role};
+use super::{JobId, Run};
+use crate::answer::{PROMPT_TOOL, read_prompt};
+use crate::render::Renderer;
+use crate::scope::{Outer, TaskScope, is_per_item};
+
+/// The longest value that an explanation quotes.
+const QUOTED_CHARS: usize = 120;
+
+#[expect(
+    clippy::large_enum_variant,
+    reason = "made and consumed within one step"
+)]
+pub(super) enum Prepared {
+    /// `when` is false, or the collection is empty.
+    Skip(String),
+    /// `with`, `when` or the collection failed, which `on_error` does not cover.
+    Refuse(Failure),
+    /// The verb could not be rendered.
+    Fail(Failure),
+    FanOut(Vec<Value>),
+    Gate {
+        question: Question,
+        default: Option<Value>,
+    },
+    Call {
+        call: Call,
+        input_hash: Digest,
+    },
+}
+
+impl Run {
+    pub(super) fn prepare(&self, id: JobId) -> Prepared {
+        let job = &self.jobs[id];
+        let prepared = if job.is_inside_agent() {
+            self.prepare_for_agent(job)
+        } else {
+            self.prepare_verb(job).unwrap_or_else(Prepared::Refuse)
+        };
+        let Prepared::Call { call, input_hash } = prepared else {
+            return prepared;
+        };
+        // An override keeps the hash of what it replaces, so that a resume finds its result.
+        match job.call_override.as_deref().cloned().unwrap_or(call) {
+            Call::Invoke(call) if call.tool == PROMPT_TOOL => match read_prompt(&call) {
+                // A model's `default:` would let an agent approve itself.
+                Ok((question, default)) => Prepared::Gate {
+                    question,
+                    default: default.filter(|_| !job.is_inside_agent()),
+                },
+                Err(error) => Prepared::Fail(error),
+            },
+            call => Prepared::Call { call, input_hash },
+        }
+    }
+
+    /// Calls `read` with the renderer of the job's body.
+    pub(super) fn with_renderer<T>(
+        &self,
+        job: &Job,
+        read: impl FnOnce(&Task, &Renderer) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        let workflow = &*self.instances[job.instance].workflow;
+        let task = &workflow[job.task];
+        let outer = Outer {
+            values: &self.view(job.instance),
+            item: job.item(),
+        };
+        let scope = TaskScope::bind(&outer, task).map_err(|error| self.blame_secret(job, error))?;
+        let model = self.settings.model.as_deref();
+        read(
+            task,
+            &Renderer {
+                scope: &scope,
+                model,
+                preview: false,
+            },
+        )
+    }
+
+    fn prepare_verb(&self, job: &Job) -> Result<Prepared, Failure> {
+        self.with_renderer(job, |task, renderer| {
+            let scope = renderer.scope;
+            let is_iteration = matches!(job.role, Role::Iteration { .. });
+            if let Some(when) = &task.when
+                && is_per_item(task, when) == is_iteration
+                && !holds(when, scope)?
+            {
+                return Ok(Prepared::Skip(explain_false(when, scope)));
+            }
+            if let (Some(for_each), false) = (&task.for_each, is_iteration) {
+                let items = for_each.eval(scope)?;
+                return Ok(if items.is_empty() {
+                    Prepared::Skip("`for_each` has no items".to_owned())
+                } else {
+                    Prepared::FanOut(items)
+                });
+            }
+            Ok(match renderer.call(task) {
+                Ok(call) => {
+                    let input_hash = self.hash_input(json!([call, unread_bindings(task, scope)]));
+                    Prepared::Call { call, input_hash }
+                }
+                Err(error) => Prepared::Fail(self.blame_secret(job, error)),
+            })
+        })
+    }
+
+    /// Secrets take part by name, since even the hash of one would give it away.
+    pub(crate) fn hash_input(&self, input: Value) -> Digest {
+        Digest::of_json("holdpoint/input/1", &self.secrets.mask(input))
+    }
+
+    /// Says why a secret has no value, where an expression could only say that it has none.
+    fn blame_secret(&self, job: &Job, error: Failure) -> Failure {
+        let workflow = &self.instances[job.instance].workflow;
+        let mut missing = None;
+        workflow[job.task].each_reference(&mut |_, reference| {
+            let name = reference.name_under(&Root::Secrets);
+            if let Some(Err(cause)) = name.and_then(|name| self.secrets.get(&workflow.path, name)) {
+                missing = Some(cause);
+            }
+        });
+        missing
+            .filter(|cause| cause.code == error.code)
+            .cloned()
+            .unwrap_or(error)
+    }
+}
+
+fn holds(when: &Data, scope: &dyn Scope) -> Result<bool, Failure> {
+    match when.as_expr() {
+        Some(condition) => condition.eval_bool(scope),
+        None => Ok(when.as_scalar() == Some(&Value::Bool(true))),
+    }
+}
+
+fn explain_false(when: &Data, scope: &dyn Scope) -> String {
+    let (Some(template), Some(condition)) = (when.as_template(), when.as_expr()) else {
+        return "`when` is false".to_owned();
+    };
+    let mut values = Vec::new();
+    condition.walk(&mut |expr| {
+        if let (Some(reference), Ok(value)) = (expr.as_reference(), expr.eval(scope)) {
+            let keys = reference
+                .steps
+                .iter()
+                .map(|step| step.key().map_or("[…]", |key| key.as_str()));
+            let path: Vec<_> = [reference.root.as_str()].into_iter().chain(keys).collect();
+            // Text is quoted whole or not at all: a secret that was cut short could not be masked.
+            let text = Some(value.to_string()).filter(|text| text.len() <= QUOTED_CHARS);
+            values.push(format!(
+                "{} is {}",
+                path.join("."),
+                text.as_deref().unwrap_or("too long to quote")
+            ));
+        }
+    });
+    values.dedup();
+    let values = if values.is_empty() {
+        String::new()
+    } else {
+        format!(": {}", values.join(", "))
+    };
+    format!("`when: {}` is false{values}", template.text().trim())
+}
+
+/// The bindings that nothing in the task reads. They say what its call depends on out of sight,
+/// such as a file that an earlier task wrote, so a change in them makes it run again.
+fn unread_bindings<'a>(task: &Task, scope: &'a TaskScope) -> Vec<&'a Value> {
+    let mut read = BTreeSet::new();
+    task.each_reference(&mut |_, reference| {
+        read.extend(reference.name_under(&Root::With).map(|name| name.as_str()));
+    });
+    scope
+        .with()
+        .filter(|(name, _)| !read.contains(name))
+        .map(|(_, value)| value)
+        .collect()
+}

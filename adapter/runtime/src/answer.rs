@@ -1,0 +1,123 @@
+//! Answers a ticket by its digest, from outside the process that may hold its run.
+
+use holdpoint_protocol::approval::{Decision, Gate};
+use holdpoint_protocol::reply::Reply;
+use holdpoint_store::claims::Lease;
+
+use crate::resume::{Past, Purpose, Resumption};
+use crate::tickets::{self, Intent};
+use crate::{Answer, Host, Launch, Refusal, Resume, Runtime, Workflow};
+
+pub enum Answered {
+    /// The process that holds the run, or the resident, goes on with it.
+    Delivered(Decision),
+    RunsOn(Box<Host>),
+}
+
+impl Runtime {
+    /// Claims the ticket whose digest starts with `prefix`. Nothing is run.
+    pub fn answer(&self, prefix: &str, answer: &Answer) -> Result<Decision, Refusal> {
+        Ok(self.tickets().decide(self.intent(prefix, answer)?)?)
+    }
+
+    /// Claims the ticket, and takes its run up if that falls to nobody else.
+    pub fn answer_and_resume(
+        &self,
+        prefix: &str,
+        answer: &Answer,
+        attended: bool,
+    ) -> Result<Answered, Refusal> {
+        let intent = self.intent(prefix, answer)?;
+        let gate = intent.gate.clone();
+        let claims = self.store.claims();
+        if gate.job.is_some() || claims.is_claimed(gate.digest)? {
+            return Ok(Answered::Delivered(self.tickets().decide(intent)?));
+        }
+        let launch = Launch {
+            attended,
+            ..Launch::new(Workflow::OfJournal, answer.caller.clone())
+        };
+        if let Some(lease) = claims.lease(gate.ticket.run_nonce)? {
+            self.tickets().refuse_decided(&gate)?;
+            let past = self.newest_journal(&gate)?;
+            return Ok(Answered::RunsOn(self.run_on(
+                &launch,
+                past,
+                lease,
+                vec![intent],
+            )?));
+        }
+        let decision = self.tickets().decide(intent)?;
+        // The holder may have parked, and looked for claims, just before this one was made.
+        let Some(lease) = claims.lease(gate.ticket.run_nonce)? else {
+            return Ok(Answered::Delivered(decision));
+        };
+        let past = self.newest_journal(&gate)?;
+        if past
+            .memory
+            .gates()
+            .any(|known| known.gate.digest == gate.digest && known.decision.is_some())
+        {
+            return Ok(Answered::Delivered(decision));
+        }
+        // The answer stands whether or not the run can go on here.
+        Ok(self
+            .run_on(&launch, past, lease, Vec::new())
+            .map_or(Answered::Delivered(decision), Answered::RunsOn))
+    }
+
+    fn intent(&self, prefix: &str, answer: &Answer) -> Result<Intent, Refusal> {
+        let Some(gate) = self.tickets().find(prefix)? else {
+            let is_meant =
+                |gate: &&Gate| !prefix.is_empty() && gate.digest.to_string().starts_with(prefix);
+            let elsewhere = self
+                .gates()?
+                .iter()
+                .find(is_meant)
+                .map(tickets::foreign_root);
+            return Err(elsewhere.unwrap_or_else(|| no_such_ticket(prefix)).into());
+        };
+        let intent = Intent::new(gate, answer)?;
+        self.tickets().refuse_decided(&intent.gate)?;
+        Ok(intent)
+    }
+
+    fn newest_journal(&self, gate: &Gate) -> Result<Past, Refusal> {
+        let newest = self.store.claims().whereabouts(gate.ticket.run_nonce)?;
+        Past::read(&self.store, newest.as_ref().unwrap_or(&gate.trace))
+    }
+
+    /// Resumes `past` in its own project, which need not be this one.
+    fn run_on(
+        &self,
+        launch: &Launch,
+        past: Past,
+        lease: Lease,
+        intents: Vec<Intent>,
+    ) -> Result<Box<Host>, Refusal> {
+        let project = past
+            .run()
+            .map_or_else(|| self.clone(), |run| self.for_project(&run.root));
+        project.take_up(
+            launch,
+            &Resume::default(),
+            Resumption {
+                past,
+                lease,
+                intents,
+                purpose: Purpose::Resume,
+            },
+        )
+    }
+}
+
+pub(crate) fn no_such_ticket(prefix: &str) -> Reply {
+    let reply = Reply::no_gate_waiting();
+    Reply {
+        message: format!(
+            "{} with a ticket that starts with `{prefix}`",
+            reply.message
+        ),
+        ..reply
+    }
+}

@@ -1,0 +1,95 @@
+//! Judges the answers that come with a resume, all of them before any is claimed.
+
+use holdpoint_engine::{Given, Run};
+use holdpoint_protocol::Step;
+use holdpoint_protocol::reply::{Code, Reply};
+use serde_json::{Map, Value};
+
+use super::Past;
+use crate::tickets::{self, Intent, Tickets};
+use crate::{Answer, Caller, Refusal};
+
+/// Judges answers by what the journal and the claim root say, which needs no lease.
+pub(super) fn admit(
+    tickets: Tickets,
+    past: &Past,
+    answers: &[(Step, Given)],
+    caller: &Caller,
+) -> Result<Vec<Intent>, Refusal> {
+    let mut admitted: Vec<(Intent, _)> = Vec::new();
+    for (step, given) in answers {
+        let invalid = |why: String| {
+            Reply::new(
+                Code::InvalidAnswer,
+                why,
+                "list what waits with `holdpoint gates`",
+            )
+        };
+        let known = past.memory.gates().find(|known| known.gate.task == *step);
+        let known =
+            known.ok_or_else(|| invalid(format!("this journal holds no ticket for `{step}`")))?;
+        if admitted.iter().any(|(intent, _)| intent.gate.task == *step) {
+            return Err(invalid(format!("`{step}` was given two answers")).into());
+        }
+        let answer = Answer {
+            value: given.clone(),
+            reason: None,
+            caller: caller.clone(),
+        };
+        admitted.push((
+            Intent::new(known.gate.clone(), &answer)?,
+            known.decision.as_ref(),
+        ));
+    }
+    if let Some(decision) = admitted.iter().find_map(|(_, decision)| *decision) {
+        return Err(tickets::gate_settled(decision).into());
+    }
+    let intents: Vec<_> = admitted.into_iter().map(|(intent, _)| intent).collect();
+    if let Some(run) = past.run() {
+        for intent in &intents {
+            tickets.vouch_for(&intent.gate, run)?;
+        }
+    }
+    Ok(intents)
+}
+
+/// Judges an answer by what the run would show and release now. `edited` names the inputs that
+/// this resume changes.
+pub(super) fn check_content(run: &Run, intent: &Intent, edited: &[String]) -> Result<(), Reply> {
+    let gate = &intent.gate;
+    let mut changed = if let Some(content) = run.content(&gate.task) {
+        content.difference(&gate.bound).names()
+    } else {
+        let mut before: Vec<_> = run
+            .steps_to_run()
+            .map(|step| format!("the call of `{step}`"))
+            .collect();
+        before.sort();
+        before.truncate(MAX_NAMED_STEPS);
+        if before.is_empty() {
+            vec!["the way to the gate".to_owned()]
+        } else {
+            before
+        }
+    };
+    if changed.is_empty() {
+        return Ok(());
+    }
+    let unnamed: Vec<_> = edited
+        .iter()
+        .filter(|input| !changed.contains(input))
+        .cloned()
+        .collect();
+    changed.extend(unnamed);
+    Err(tickets::content_mismatch(gate, &changed))
+}
+
+const MAX_NAMED_STEPS: usize = 5;
+
+/// The inputs that `now` gives otherwise than `before` did, both masked.
+pub(super) fn edited_inputs(before: &Map<String, Value>, now: &Map<String, Value>) -> Vec<String> {
+    let edited = now
+        .iter()
+        .filter(|(name, value)| before.get(*name) != Some(value));
+    edited.map(|(name, _)| format!("inputs.{name}")).collect()
+}
