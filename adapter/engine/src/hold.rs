@@ -19,6 +19,10 @@ pub struct Hold {
 }
 
 #[derive(Clone, Debug, PartialEq)]
+#[expect(
+    clippy::large_enum_variant,
+    reason = "made on demand, and never stored in numbers"
+)]
 pub enum HoldKind {
     /// A step is about to run. Reused steps and dead paths are never held.
     Before(Plan),

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use holdpoint_language::expr::to_text;
+use holdpoint_language::expr::{Template, to_text};
 use holdpoint_language::{Task, TaskId, Workflow, catalogue};
 use holdpoint_protocol::Step;
 use holdpoint_protocol::approval::Action;
@@ -111,7 +111,7 @@ impl Listing<'_> {
             }
             (Some(call), _) => {
                 let when = task.when.as_ref().and_then(|when| when.as_template());
-                self.push(step, call, when.map(|when| when.text()));
+                self.push(step, call, when.map(Template::text));
             }
             (None, _) => {
                 let summary = NOT_YET_KNOWN.to_owned();

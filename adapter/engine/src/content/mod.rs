@@ -8,7 +8,7 @@ mod reach;
 use std::collections::BTreeSet;
 
 use holdpoint_language::TaskId;
-use holdpoint_language::expr::{Place, Reference, Root, Scope};
+use holdpoint_language::expr::{Place, Reference, Root, Scope, Template};
 use holdpoint_language::model::SecretSource;
 use holdpoint_protocol::approval::{Action, Bound};
 use holdpoint_protocol::{Digest, Step};
@@ -120,7 +120,7 @@ impl<'a> Content<'a> {
             .as_ref()
             .map(|caller| format!(" in `{}`", caller.step));
         let place = place.unwrap_or_default();
-        let model = workflow.model.as_ref().map(|model| model.text());
+        let model = workflow.model.as_ref().map(Template::text);
         self.bind(
             format!("the model{place}"),
             json!(run.settings.model.as_deref().or(model)),

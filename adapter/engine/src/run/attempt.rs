@@ -165,21 +165,19 @@ impl Run {
         if recovered_from.is_none() {
             self.keep_result(id, &value);
         }
-        match fit {
-            Err(error) => self.fail_for_good(id, error),
-            Ok(()) => {
-                self.command(Command::Extract {
-                    job: id,
-                    programs,
-                    input: Arc::clone(&value),
-                });
-                let recovered_from = recovered_from.map(Box::new);
-                self.jobs[id].state = State::Extracting {
-                    value,
-                    recovered_from,
-                };
-            }
+        if let Err(error) = fit {
+            return self.fail_for_good(id, error);
         }
+        self.command(Command::Extract {
+            job: id,
+            programs,
+            input: Arc::clone(&value),
+        });
+        let recovered_from = recovered_from.map(Box::new);
+        self.jobs[id].state = State::Extracting {
+            value,
+            recovered_from,
+        };
     }
 
     /// Journals a result that was paid for, since its step may yet fail or be interrupted.

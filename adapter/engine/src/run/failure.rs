@@ -198,7 +198,7 @@ impl Run {
 }
 
 /// The longest that a server's `Retry-After` may hold a run up.
-const MAX_RETRY_AFTER: Duration = Duration::from_secs(300);
+const MAX_RETRY_AFTER: Duration = Duration::from_mins(5);
 
 fn retries(retry: &Retry, attempt: u32, error: &Failure) -> bool {
     let applies = retry

@@ -18,10 +18,6 @@ use crate::scope::{Outer, TaskScope, is_per_item};
 /// The longest value that an explanation quotes.
 const QUOTED_CHARS: usize = 120;
 
-#[expect(
-    clippy::large_enum_variant,
-    reason = "made and consumed within one step"
-)]
 pub(super) enum Prepared {
     /// `when` is false, or the collection is empty.
     Skip(String),

@@ -34,14 +34,6 @@ impl Run {
     pub(super) fn recall(&mut self, id: JobId, prepared: &Prepared) -> Recalled {
         let step = self.jobs[id].step.clone();
         let (input_hash, is_container) = match prepared {
-            Prepared::Skip(_) | Prepared::Refuse(_) | Prepared::Fail(_) => {
-                return Recalled::Nothing;
-            }
-            Prepared::FanOut(_) => (None, true),
-            Prepared::Gate { question, .. } if self.is_decided(&step) => {
-                (Some(self.hash_question(question)), false)
-            }
-            Prepared::Gate { .. } => return Recalled::Nothing,
             Prepared::Call { call, input_hash } => (
                 Some(*input_hash),
                 matches!(call, Call::Agent(_) | Call::Workflow { .. }),
