@@ -158,6 +158,12 @@ impl Outcome {
 }
 
 impl Class {
+    pub const ALL: [Self; 4] = [Self::Success, Self::Failure, Self::Skipped, Self::Cancelled];
+
+    pub fn from_name(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|class| class.as_str() == name)
+    }
+
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Success => "success",

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use holdpoint_language::model::{Edge, EdgeKind, Status};
+use holdpoint_language::model::{Edge, EdgeKind};
 use holdpoint_language::{Task, TaskId};
 use holdpoint_protocol::journal::{Event, Settlement};
 use holdpoint_protocol::{Cancellation, Class, Outcome};
@@ -121,7 +121,7 @@ fn refusal(instance: &Instance, task: &Task) -> Option<(Outcome, String)> {
         ));
     }
     let why = task.edges.iter().find_map(|edge| {
-        let status = status_of(instance.settlement(edge.from)?.outcome.class);
+        let status = instance.settlement(edge.from)?.outcome.class;
         (!edge.pass_set().contains(status)).then(|| explain(instance, task, edge, status))
     })?;
     Some((Outcome::cancelled(Cancellation::Upstream), why))
@@ -132,7 +132,7 @@ fn has_started(settled: &Settlement) -> bool {
     !settled.note.is_empty()
 }
 
-fn explain(instance: &Instance, task: &Task, edge: &Edge, status: Status) -> String {
+fn explain(instance: &Instance, task: &Task, edge: &Edge, status: Class) -> String {
     let producer = instance.workflow[edge.from].name.as_str();
     let written = match (edge.kind, edge.binding) {
         (EdgeKind::Control(predicate), _) => {
@@ -141,16 +141,7 @@ fn explain(instance: &Instance, task: &Task, edge: &Edge, status: Status) -> Str
         (_, Some(binding)) => format!("with.{}", task.with[binding].name.as_str()),
         (kind, None) => format!("its {} edge", kind.as_str()),
     };
-    let passes: Vec<_> = edge.pass_set().iter().map(Status::as_str).collect();
+    let passes: Vec<_> = edge.pass_set().iter().map(Class::as_str).collect();
     let (passes, status) = (passes.join(" or "), status.as_str());
     format!("`{written}` needs `{producer}` to end in {passes}, and it ended in {status}")
-}
-
-fn status_of(class: Class) -> Status {
-    match class {
-        Class::Success => Status::Success,
-        Class::Failure => Status::Failure,
-        Class::Skipped => Status::Skipped,
-        Class::Cancelled => Status::Cancelled,
-    }
 }

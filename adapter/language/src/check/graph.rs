@@ -1,13 +1,11 @@
-//! Derives the graph from `with`, `after` and `recover`, orders it, and finds what could deadlock.
+//! Derives the graph from `with`, `after` and `recover`, and orders it.
 
 use crate::expr::{Reference, Root};
 use crate::model::{Edge, EdgeKind, Predicate};
-use crate::{Diagnostic, Span, Task, TaskId, Workflow};
+use crate::{Diagnostic, Task, TaskId, Workflow};
 
 /// Folding a group makes an edge for each member, so a small file could ask for very many.
 const MAX_EDGES: usize = 1_000_000;
-/// How many tasks of a cycle a message names.
-const NAMED: usize = 12;
 
 pub(super) fn link(workflow: &mut Workflow, findings: &mut Vec<Diagnostic>) {
     gather_groups(workflow, findings);
@@ -34,9 +32,7 @@ pub(super) fn link(workflow: &mut Workflow, findings: &mut Vec<Diagnostic>) {
         (task.edges, task.unwinds, task.recovery_sources) =
             (links.edges, links.unwinds, links.recovery_sources);
     }
-    let waiting = sort(workflow);
-    report_cycles(workflow, &waiting, findings);
-    report_recovery_deadlocks(workflow, findings);
+    sort(workflow);
     let tasks = &workflow.tasks;
     workflow.order.sort_by_cached_key(|&id| {
         let task = &tasks[id.index()];
@@ -135,9 +131,8 @@ impl Links {
     }
 }
 
-/// Sets `order` to one in which producers come first, and gives each task its wave. The result
-/// counts, for each task, the producers that could not be placed.
-fn sort(workflow: &mut Workflow) -> Vec<usize> {
+/// Sets `order` to one in which producers come first, and gives each task its wave.
+fn sort(workflow: &mut Workflow) {
     let tasks = &mut workflow.tasks;
     let mut waiting = vec![0; tasks.len()];
     for dependant in tasks.iter().flat_map(|task| &task.dependants) {
@@ -164,95 +159,4 @@ fn sort(workflow: &mut Workflow) -> Vec<usize> {
         placed += 1;
     }
     workflow.order = order;
-    waiting
-}
-
-/// Each task that could not be placed waits for another such task, so following those edges from
-/// any of them ends in a cycle.
-fn report_cycles(workflow: &Workflow, waiting: &[usize], findings: &mut Vec<Diagnostic>) {
-    let mut visited = vec![false; waiting.len()];
-    for start in workflow
-        .tasks
-        .iter()
-        .filter(|task| waiting[task.id.index()] > 0)
-    {
-        let mut path: Vec<(&Task, Span)> = Vec::new();
-        let mut task = start;
-        while !std::mem::replace(&mut visited[task.id.index()], true)
-            && let Some(edge) = task
-                .edges
-                .iter()
-                .find(|edge| waiting[edge.from.index()] > 0)
-        {
-            path.push((task, edge.span));
-            task = &workflow[edge.from];
-        }
-        if let Some(entry) = path.iter().position(|(member, _)| member.id == task.id) {
-            findings.push(cycle(&path[entry..]));
-        }
-    }
-}
-
-fn cycle(members: &[(&Task, Span)]) -> Diagnostic {
-    let (first, span) = members[0];
-    let mut names: Vec<&str> = members
-        .iter()
-        .take(NAMED)
-        .map(|(task, _)| task.name.as_str())
-        .collect();
-    names.extend((members.len() > NAMED).then_some("…"));
-    let message = match members {
-        [_] => format!("`{}` waits for itself", first.name),
-        _ => format!(
-            "these tasks wait for each other: {} → {}",
-            names.join(" → "),
-            first.name
-        ),
-    };
-    let others = members.iter().take(NAMED).skip(1);
-    others.fold(
-        Diagnostic::new("NIKA-DAG-001", span, message),
-        |finding, (task, span)| finding.with_related(*span, format!("`{}` waits here", task.name)),
-    )
-}
-
-/// A task cannot recover from one that waits for it. One sweep of the graph carries a bit for each
-/// of many recovering tasks down to everything that follows them.
-fn report_recovery_deadlocks(workflow: &Workflow, findings: &mut Vec<Diagnostic>) {
-    let may_follow = |task: &&Task| {
-        task.recovery_sources
-            .iter()
-            .any(|&source| source == task.id || workflow[source].wave > task.wave)
-    };
-    let suspects: Vec<&Task> = workflow.tasks.iter().filter(may_follow).collect();
-    for batch in suspects.chunks(u128::BITS as usize) {
-        let mut follows = vec![0_u128; workflow.tasks.len()];
-        for (bit, task) in batch.iter().enumerate() {
-            follows[task.id.index()] = 1 << bit;
-        }
-        for &id in &workflow.order {
-            for edge in &workflow[id].edges {
-                follows[id.index()] |= follows[edge.from.index()];
-            }
-        }
-        for (bit, task) in batch.iter().enumerate() {
-            let Some(recover) = task.recover() else {
-                continue;
-            };
-            recover.each_reference(&mut |reference| {
-                let source = reference
-                    .name_under(&Root::Tasks)
-                    .and_then(|name| workflow.task(name));
-                if let Some(source) =
-                    source.filter(|source| follows[source.id.index()] >> bit & 1 == 1)
-                {
-                    let message = format!(
-                        "`{}` cannot recover from `{}`, which cannot settle before it",
-                        task.name, source.name
-                    );
-                    findings.push(Diagnostic::new("NIKA-DAG-004", reference.span(), message));
-                }
-            });
-        }
-    }
 }

@@ -2,6 +2,7 @@
 
 mod attachments;
 mod compose;
+mod deadlock;
 mod fix;
 mod graph;
 mod hoist;
@@ -69,6 +70,7 @@ pub fn parse(text: &str) -> (Workflow, Vec<Diagnostic>) {
 
 fn resolve(workflow: &mut Workflow, findings: &mut Vec<Diagnostic>) {
     graph::link(workflow, findings);
+    deadlock::check(workflow, findings);
     references::check(workflow, findings);
     returns::check(workflow, findings);
 }

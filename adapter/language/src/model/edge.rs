@@ -1,16 +1,7 @@
 //! Edges between tasks, and the outcomes that each lets through.
 
-use super::TaskId;
+use super::{Status, TaskId};
 use crate::Span;
-
-/// How a task settled.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Status {
-    Success,
-    Failure,
-    Skipped,
-    Cancelled,
-}
 
 /// A set of statuses.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -88,23 +79,6 @@ impl EdgeKind {
             Self::FailureObservation => "failure-observation",
             Self::FanIn => "fan-in",
             Self::Control(_) => "control",
-        }
-    }
-}
-
-impl Status {
-    pub const ALL: [Self; 4] = [Self::Success, Self::Failure, Self::Skipped, Self::Cancelled];
-
-    pub fn from_name(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|status| status.as_str() == name)
-    }
-
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Success => "success",
-            Self::Failure => "failure",
-            Self::Skipped => "skipped",
-            Self::Cancelled => "cancelled",
         }
     }
 }

@@ -10,10 +10,12 @@ mod task;
 mod verb;
 mod workflow;
 
-pub use edge::{Edge, EdgeKind, Predicate, Status, StatusSet};
+pub use edge::{Edge, EdgeKind, Predicate, StatusSet};
 pub use envelope::{
     Clock, Constant, Egress, Entropy, Input, Output, RunSettings, Secret, SecretSource,
 };
+/// How a task settled, under the name that expressions give it.
+pub use holdpoint_protocol::Class as Status;
 pub use task::{
     After, Backoff, Extract, ForEach, Law, Lift, OnError, Recovery, Retry, Surface, Task, TaskId,
 };

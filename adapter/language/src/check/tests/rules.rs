@@ -182,6 +182,39 @@ fn a_cycle_is_reported_once_and_not_for_what_follows_it() {
 }
 
 #[test]
+fn cleanup_and_recovery_cannot_deadlock() {
+    let recovering = |from| format!("on_error: {{ recover: '${{{{ tasks.{from}.output }}}}' }}");
+    for (a, b, code, at) in [
+        ("when: true", "after: { b: unwind }", "DAG-001", "b"),
+        (
+            "after: { b: success }",
+            "after: { a: unwind }",
+            "DAG-001",
+            "b",
+        ),
+        (
+            "after: { b: success }",
+            &recovering("a"),
+            "DAG-004",
+            "tasks.a.output",
+        ),
+        (
+            &recovering("b"),
+            &recovering("a"),
+            "DAG-004",
+            "tasks.b.output",
+        ),
+    ] {
+        assert_finds(
+            "",
+            &format!("a: {{ {a}, RUN }}\nb: {{ {b}, RUN }}"),
+            code,
+            at,
+        );
+    }
+}
+
+#[test]
 fn newer_forms_are_accepted() {
     let head = "run: { access: { via: codex, service_tier: fast }, reasoning: { effort: high } }";
     let tasks = "a: { when: '${{ run.missed == null }}', invoke: { workflow: 'registry:acme/audit@1.2.0' } }
