@@ -1,10 +1,11 @@
 //! Exit statuses, and how an error becomes one.
 
-use std::io::{self, Write};
+use std::io;
 use std::process::ExitCode;
 
 use holdpoint_protocol::Status;
 use holdpoint_protocol::reply::Reply;
+use holdpoint_runtime::Refusal;
 
 use crate::render;
 
@@ -45,14 +46,26 @@ pub(crate) fn report(error: &anyhow::Error) -> Exit {
     if io_kind == Some(io::ErrorKind::BrokenPipe) {
         return Exit::CLOSED_PIPE;
     }
-    let (text, exit) = if let Some(reply) = error.downcast_ref::<Reply>() {
+    let (text, exit) = if let Some(reply) = reply_in(error) {
         (render::reply(reply), Exit(reply.code.exit_status()))
-    } else if error.is::<Usage>() {
+    } else if let Some(Refusal::Findings(checked)) = error.downcast_ref() {
+        (render::findings::errors(checked), Exit::FINDINGS)
+    } else if is_usage(error) {
         (render::error(error), Exit::FINDINGS)
     } else {
         (render::error(error), Exit::REFUSED)
     };
-    // With standard error closed too, there is nobody left to tell.
-    anstream::stderr().write_all(text.as_bytes()).ok();
+    render::report(&text);
     exit
+}
+
+pub(crate) fn reply_in(error: &anyhow::Error) -> Option<&Reply> {
+    match error.downcast_ref() {
+        Some(Refusal::Reply(reply)) => Some(reply),
+        _ => error.downcast_ref(),
+    }
+}
+
+pub(crate) fn is_usage(error: &anyhow::Error) -> bool {
+    error.is::<Usage>() || matches!(error.downcast_ref(), Some(Refusal::Usage(_)))
 }

@@ -132,6 +132,22 @@ impl Run {
         };
         text.parse().unwrap()
     }
+
+    /// How `step` last settled, as `class/cause`, and then its error's code if it has one.
+    #[track_caller]
+    pub fn ending(&self, step: &str) -> String {
+        let outcome = self.outcome(step);
+        let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+        let (class, cause) = (text(&outcome["class"]), text(&outcome["cause"]));
+        let code = text(&outcome["payload"]["error"]["code"]);
+        format!("{class}/{cause} {code}").trim_end().to_owned()
+    }
+
+    /// The output with which `step` last settled.
+    #[track_caller]
+    pub fn value(&self, step: &str) -> Value {
+        self.outcome(step)["payload"]["value"].take()
+    }
 }
 
 impl Deref for Run {

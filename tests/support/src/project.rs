@@ -6,9 +6,20 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::{Output, Process, Run, binary, files_under};
+use crate::{Output, Process, Run, binary, files_under, repository, wait_until};
+
+/// What [`Project::with_flow`] puts before a workflow's own keys.
+const FLOW_HEAD: &str = r#"
+nika: flow
+model: mock/echo
+permits:
+  exec: true
+  tools: ["nika:*"]
+  fs: { read: ["out/**"], write: ["out/**"] }
+"#;
 
 /// A folder to run `holdpoint` in, removed on drop. Paths given to it are relative to its root.
 pub struct Project {
@@ -16,6 +27,7 @@ pub struct Project {
     root: PathBuf,
     home: PathBuf,
     env: BTreeMap<String, OsString>,
+    isolated: bool,
 }
 
 impl Project {
@@ -36,11 +48,35 @@ impl Project {
             root,
             home,
             env,
+            isolated: false,
         }
     }
 
     pub fn with_file(self, path: impl AsRef<Path>, contents: impl AsRef<[u8]>) -> Self {
         self.write(path, contents);
+        self
+    }
+
+    /// Writes `flow.nika`, which may run commands and builtins, and use the folder `out`.
+    pub fn with_flow(self, body: &str) -> Self {
+        self.with_named_flow("flow.nika", body)
+    }
+
+    /// As [`Self::with_flow`], under another name.
+    pub fn with_named_flow(self, path: &str, body: &str) -> Self {
+        fs::create_dir_all(self.path("out")).unwrap();
+        self.with_file(path, format!("{FLOW_HEAD}{body}"))
+    }
+
+    /// Takes `fs.read` from `flow.nika`, so that one command's output may feed another unasked.
+    pub fn without_reading(self) -> Self {
+        self.edit("flow.nika", r#"read: ["out/**"], "#, "");
+        self
+    }
+
+    /// Leaves its processes no network but a loopback of their own. Needs `unshare` and `ip`.
+    pub fn without_network(mut self) -> Self {
+        self.isolated = true;
         self
     }
 
@@ -101,6 +137,52 @@ impl Project {
         fs::read_to_string(self.path(path)).map_or(0, |text| text.lines().count())
     }
 
+    /// Waits until the side effect that `path` counts has happened `count` times.
+    #[track_caller]
+    pub fn await_effects(&self, path: &str, count: usize) {
+        wait_until(&format!("{path} has {count} lines"), || {
+            self.effects(path) >= count
+        });
+    }
+
+    /// The gates that wait, as `holdpoint gates --json` lists them.
+    #[track_caller]
+    pub fn gates(&self) -> Vec<Value> {
+        let listed = self.holdpoint(&["gates", "--json"]).assert_status(0).json();
+        serde_json::from_value(listed).unwrap()
+    }
+
+    /// Runs `holdpoint answer --json TICKET VALUE` to its end.
+    #[track_caller]
+    pub fn answer(&self, ticket: &str, value: &str) -> Run {
+        Run::parse(self.holdpoint(&["answer", "--json", ticket, value]))
+    }
+
+    /// Runs `holdpoint run --json --resume TRACE ARGS` to its end.
+    #[track_caller]
+    pub fn resume(&self, trace: &str, args: &[&str]) -> Run {
+        self.run(&[&["--resume", trace], args].concat())
+    }
+
+    /// Runs `flow.nika`, which must end with `status`.
+    #[track_caller]
+    pub fn run_flow(&self, status: i32) -> Run {
+        let run = self.run(&["flow.nika"]);
+        run.assert_status(status);
+        run
+    }
+
+    /// Every journal of the project must have a sound chain and an end.
+    #[track_caller]
+    pub fn assert_journals_verify(&self) {
+        let journals = self.journals();
+        assert!(!journals.is_empty(), "there is no journal");
+        for journal in journals {
+            let verdict = self.holdpoint(&["trace", "verify", journal.to_str().unwrap()]);
+            assert!(verdict.stdout.starts_with("OK"), "{verdict}");
+        }
+    }
+
     /// The project's journals, children's included, in the order of their names.
     pub fn journals(&self) -> Vec<PathBuf> {
         let mut files = files_under(&self.path(".nika/traces"));
@@ -110,7 +192,11 @@ impl Project {
 
     /// Any program, set to run in the project with its environment.
     pub fn program(&self, program: impl AsRef<OsStr>) -> Command {
-        let mut command = Command::new(program);
+        let mut command = Command::new(&program);
+        if self.isolated {
+            command = Command::new(repository().join("tests/support/loopback_only.sh"));
+            command.arg(program);
+        }
         command.current_dir(&self.root).env_clear().envs(&self.env);
         command
     }

@@ -1,6 +1,7 @@
 //! How things are shown. Styles go out through `anstream`, which drops them off a terminal.
 
 pub(crate) mod findings;
+pub(crate) mod gate;
 mod text;
 
 use std::io::{self, BufWriter, Write};
@@ -19,6 +20,11 @@ pub(crate) const BAD: Style = AnsiColor::Red.on_default().bold();
 /// Writes styled text to standard output, all at once.
 pub(crate) fn print(text: &str) -> io::Result<()> {
     anstream::stdout().write_all(text.as_bytes())
+}
+
+/// Writes styled text to standard error. If that is closed, there is nobody left to tell.
+pub(crate) fn report(text: &str) {
+    anstream::stderr().write_all(text.as_bytes()).ok();
 }
 
 /// Writes `value` to standard output as one line of JSON.
