@@ -1,0 +1,83 @@
+//! Journals that are torn, altered, or cannot be written.
+
+use holdpoint_test_support::{Process, Project, binary};
+
+use crate::SEND;
+
+fn finished() -> (Project, String) {
+    let project = Project::new().with_flow(SEND).with_file("out/go", "");
+    let journal = project.read(project.run_flow(0).trace());
+    (project, journal)
+}
+
+#[test]
+fn a_torn_last_line_is_dropped_and_the_rest_resumes() {
+    let (project, journal) = finished();
+    let last_line = journal.trim_end().rfind('\n').unwrap();
+    // The second cut is inside a character.
+    for end in [
+        journal.len() - 9,
+        journal[..last_line].rfind('·').unwrap() + 1,
+    ] {
+        project.write("torn.ndjson", &journal.as_bytes()[..end]);
+        let run = project.resume("torn.ndjson", &[]);
+        assert_eq!(run.assert_status(0).value("report"), "mock(echo) · real");
+    }
+    assert_eq!(project.effects("out/sent"), 1);
+}
+
+#[test]
+fn a_broken_chain_never_resumes() {
+    let (project, journal) = finished();
+    let lines: Vec<_> = journal.split_inclusive('\n').collect();
+    let edited = journal.replace("real", "fake");
+    let shortened = [&lines[..3], &lines[4..]].concat().concat();
+    let garbled = [&lines[..3], &["not json\n"], &lines[3..]]
+        .concat()
+        .concat();
+    for broken in [edited, shortened, garbled] {
+        project.write("broken.ndjson", broken);
+        project
+            .resume("broken.ndjson", &["--from", "send"])
+            .assert_status(3)
+            .assert_refused("journal_unsound");
+    }
+    assert_eq!(project.effects("out/sent"), 1);
+}
+
+#[test]
+fn with_nowhere_to_write_a_journal_nothing_runs() {
+    let project = Project::new()
+        .with_flow(SEND)
+        .with_file(".nika/traces", "a file");
+    project.run_flow(3).assert_refused("storage_unavailable");
+    assert_eq!(project.effects("out/prepared"), 0);
+}
+
+#[test]
+fn a_journal_that_stops_growing_stops_the_run_and_then_resumes() {
+    let project = Project::new().with_flow(
+        r#"
+tasks:
+  each:
+    for_each: { items: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15], max_parallel: 1 }
+    exec: { shell: "echo $N >> out/sent", env: { N: "${{ item }}" } }
+"#,
+    );
+    // A limit on the size of files fails a write just as a full disk does.
+    let mut limited = project.program("sh");
+    limited.args([
+        "-c",
+        r#"trap '' XFSZ; ulimit -f 24; exec "$0" run flow.nika"#,
+    ]);
+    let stopped = Process::spawn(limited.arg(binary())).finish();
+    stopped.assert_status(3).assert_says("storage_unavailable");
+    let sent = project.effects("out/sent");
+    assert!((1..16).contains(&sent));
+
+    if project.resume("latest", &[]).status != 0 {
+        let assume = format!("--assume=each[{}]=done", sent - 1);
+        project.resume("latest", &[&assume]).assert_status(0);
+    }
+    assert_eq!(project.effects("out/sent"), 16);
+}
