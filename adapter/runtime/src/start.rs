@@ -35,9 +35,9 @@ pub(crate) struct Makings {
 
 impl Runtime {
     /// Starts or resumes a run. Nothing runs until the host is polled.
-    pub fn start(&self, launch: Launch) -> Result<Start, Refusal> {
-        if let Some(resume) = &launch.resume {
-            return self.resume(&launch, resume).map(Start::Live);
+    pub fn start(&self, mut launch: Launch) -> Result<Start, Refusal> {
+        if let Some(resume) = launch.resume.take() {
+            return self.resume(&launch, &resume).map(Start::Live);
         }
         let prepared = self.prepare(&launch.workflow)?;
         let mut makings = self.makings(&launch, prepared, Nonce::random(), None)?;

@@ -1,15 +1,16 @@
 //! The one judge of tickets: finds a gate's live one, and lets one answer claim it.
 
+use std::path::Path;
+
 use holdpoint_engine::{Ask, Content, fit_answer};
 use holdpoint_protocol::approval::{
-    Claim, Decision, Door, Gate, RetiredBecause, Retirement, Ticket,
+    Claim, Decision, Door, Gate, Question, RetiredBecause, Retirement, Ticket,
 };
 use holdpoint_protocol::journal::Provenance;
 use holdpoint_protocol::reply::{Code, Reply};
 use holdpoint_protocol::{Step, Timestamp};
 use holdpoint_store::claims::{Claimed, Claims};
 use serde_json::Value;
-use std::path::Path;
 
 use crate::{Answer, Caller, Runtime};
 
@@ -51,6 +52,38 @@ impl Runtime {
         Tickets {
             claims: self.store.claims(),
             now: self.world.now(),
+        }
+    }
+}
+
+impl Asker<'_> {
+    /// The gate's first ticket, as it would be minted and shown.
+    fn propose(
+        &self,
+        step: &Step,
+        question: &Question,
+        content: &Content,
+        minted_at_ms: u64,
+    ) -> Gate {
+        let bound = content.bound();
+        let ticket = Ticket {
+            content_hash: Content::hash(&bound),
+            run_nonce: self.run.run_nonce,
+            step: step.clone(),
+            minted_at_ms,
+            ttl_seconds: self.run.approval_ttl_seconds,
+        };
+        Gate {
+            digest: ticket.digest(),
+            task: step.clone(),
+            question: question.clone(),
+            releases: content.actions(),
+            ticket,
+            generation: 0,
+            bound,
+            shown: true,
+            trace: self.trace.to_owned(),
+            job: self.run.job.clone(),
         }
     }
 }
@@ -189,28 +222,16 @@ impl Tickets<'_> {
             let is_new = found.is_none();
             let gate = match found {
                 Some(gate) => gate,
-                None => {
-                    let bound = content.bound();
-                    let ticket = Ticket {
-                        content_hash: Content::hash(&bound),
-                        run_nonce: asker.run.run_nonce,
-                        step: step.clone(),
-                        minted_at_ms: self.minting_time(previous.as_ref()),
-                        ttl_seconds: asker.run.approval_ttl_seconds,
-                    };
-                    self.claims.mint(&Gate {
-                        digest: ticket.digest(),
-                        task: step.clone(),
-                        question: ask.question.clone(),
-                        releases: content.actions(),
-                        ticket,
-                        generation,
-                        bound,
-                        shown: default.is_none(),
-                        trace: asker.trace.to_owned(),
-                        job: asker.run.job.clone(),
-                    })?
-                }
+                None => self.claims.mint(&Gate {
+                    generation,
+                    shown: default.is_none(),
+                    ..asker.propose(
+                        step,
+                        &ask.question,
+                        content,
+                        self.minting_time(previous.as_ref()),
+                    )
+                })?,
             };
             default = default.filter(|_| !gate.shown);
             let claim = match (
@@ -248,10 +269,10 @@ impl Tickets<'_> {
     }
 
     fn staleness(self, gate: &Gate, content: &Content, is_new: bool) -> Option<RetiredBecause> {
-        if !content.difference(&gate.bound).names().is_empty() {
-            Some(RetiredBecause::ContentChanged)
-        } else {
+        if content.difference(&gate.bound).names().is_empty() {
             (!is_new && self.now >= gate.ticket.expires_at()).then_some(RetiredBecause::Expired)
+        } else {
+            Some(RetiredBecause::ContentChanged)
         }
     }
 

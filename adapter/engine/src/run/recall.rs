@@ -12,6 +12,7 @@ use holdpoint_protocol::{Cause, Digest, Outcome};
 use serde_json::Value;
 
 use super::prepare::Prepared;
+use super::schedule::has_started;
 use super::{JobId, Run};
 
 /// What memory has for a step.
@@ -34,6 +35,13 @@ impl Run {
     pub(super) fn recall(&mut self, id: JobId, prepared: &Prepared) -> Recalled {
         let step = self.jobs[id].step.clone();
         let (input_hash, is_container) = match prepared {
+            Prepared::FanOut(_) => (None, true),
+            Prepared::Gate { question, .. } if self.is_decided(&step) => {
+                (Some(self.hash_question(question)), false)
+            }
+            Prepared::Gate { .. } | Prepared::Skip(_) | Prepared::Refuse(_) | Prepared::Fail(_) => {
+                return Recalled::Nothing;
+            }
             Prepared::Call { call, input_hash } => (
                 Some(*input_hash),
                 matches!(call, Call::Agent(_) | Call::Workflow { .. }),
@@ -109,10 +117,8 @@ impl Run {
         let job = &self.jobs[id];
         let instance = &self.instances[job.instance];
         let producers = instance.workflow[job.task].unwinds.iter();
-        let mut ended = producers.filter_map(|&producer| instance.settlement(producer));
-        ended.any(|producer| {
-            !producer.reused && !producer.note.is_empty()
-                || producer.reused && producer.ended_at > past.ended_at
-        })
+        let ended = producers.filter_map(|&producer| instance.settlement(producer));
+        let mut ended = ended.filter(|producer| has_started(producer));
+        ended.any(|producer| !producer.reused || producer.ended_at > past.ended_at)
     }
 }

@@ -128,7 +128,7 @@ fn refusal(instance: &Instance, task: &Task) -> Option<(Outcome, String)> {
 }
 
 /// Only a step that began a call or opened its parts has a note.
-fn has_started(settled: &Settlement) -> bool {
+pub(super) fn has_started(settled: &Settlement) -> bool {
     !settled.note.is_empty()
 }
 

@@ -7,7 +7,8 @@ use holdpoint_engine::called_by;
 use holdpoint_protocol::journal::{
     ChildJournal, Ending, Event, Frame, Prologue, Provenance, Settlement,
 };
-use holdpoint_protocol::{Class, Status, Timestamp};
+use holdpoint_protocol::model::Usage;
+use holdpoint_protocol::{Class, Status, Step, Timestamp};
 use holdpoint_store::Result;
 
 use super::Host;
@@ -22,7 +23,7 @@ impl Host {
         {
             settled.child = self.write_child(settled, frames, frame.at)?.map(Box::new);
         }
-        if let Some(caller) = frame.event.step().and_then(|step| step.caller()) {
+        if let Some(caller) = frame.event.step().and_then(Step::caller) {
             let mut own = frame.clone();
             if let Some(step) = own.event.step_mut() {
                 *step = step.relative_to(&caller).unwrap_or_else(|| step.clone());
@@ -107,7 +108,7 @@ fn ending_of(call: &Settlement, workflow: String, frames: &[Frame]) -> Ending {
         outputs: outputs.cloned().unwrap_or_default(),
         error,
         failed_task: None,
-        tokens: usages.iter().map(|usage| usage.tokens()).sum(),
+        tokens: usages.iter().map(Usage::tokens).sum(),
         cost_usd: usages
             .iter()
             .filter_map(|usage| usage.cost_usd)

@@ -73,15 +73,15 @@ impl Host {
     }
 
     pub(super) fn wind_down(&mut self, winding: Winding) {
-        let gives_way = match (&self.phase, &winding) {
-            (Phase::Closing(..) | Phase::Over | Phase::Draining(Winding::Halt(_)), _) => false,
-            (Phase::Draining(Winding::Finish(_)), winding) => matches!(winding, Winding::Halt(_)),
+        let gives_way = match &self.phase {
+            Phase::Closing(..) | Phase::Over | Phase::Draining(Winding::Halt(_)) => false,
+            Phase::Draining(Winding::Finish(_)) => matches!(winding, Winding::Halt(_)),
             // A run that ends while it drains for a retry is still retried.
-            (Phase::Draining(Winding::Restart(_)), winding) => {
+            Phase::Draining(Winding::Restart(_)) => {
                 matches!(winding, Winding::Halt(_) | Winding::Park)
             }
-            (Phase::Draining(Winding::Park), Winding::Restart(_)) => false,
-            _ => true,
+            Phase::Draining(Winding::Park) => !matches!(winding, Winding::Restart(_)),
+            Phase::Running | Phase::Draining(Winding::AtGates) => true,
         };
         if gives_way {
             self.phase = Phase::Draining(winding);

@@ -15,7 +15,7 @@ use serde_json::{Map, Value};
 #[derive(Default)]
 pub(super) struct Flights {
     futures: FuturesUnordered<BoxFuture<'static, Option<(JobId, Landing)>>>,
-    flights: FxHashMap<JobId, (Flight, AbortHandle)>,
+    by_job: FxHashMap<JobId, (Flight, AbortHandle)>,
     /// Wakes a run whose gates may be answered elsewhere.
     pub(super) claim_timer: Option<BoxFuture<'static, ()>>,
 }
@@ -60,17 +60,17 @@ impl Flights {
                 .map(move |landing| Some((job, landing.ok()?)))
                 .boxed(),
         );
-        self.flights.insert(job, (flight, handle));
+        self.by_job.insert(job, (flight, handle));
     }
 
     pub(super) fn abort(&mut self, job: JobId) -> Option<Flight> {
-        let (flight, handle) = self.flights.remove(&job)?;
+        let (flight, handle) = self.by_job.remove(&job)?;
         handle.abort();
         Some(flight)
     }
 
     pub(super) fn dispensable(&self) -> Vec<JobId> {
-        let flights = self.flights.iter();
+        let flights = self.by_job.iter();
         flights
             .filter(|(_, (flight, _))| flight.is_dispensable())
             .map(|(&job, _)| job)
@@ -78,7 +78,7 @@ impl Flights {
     }
 
     pub(super) fn jobs(&self) -> impl Iterator<Item = JobId> {
-        self.flights.keys().copied()
+        self.by_job.keys().copied()
     }
 
     /// An aborted call counts until its future has been dropped, which is what ends its process.
@@ -89,7 +89,7 @@ impl Flights {
     pub(super) fn poll(&mut self, context: &mut Context) -> Option<(JobId, Flight, Landing)> {
         while let Poll::Ready(Some(landed)) = self.futures.poll_next_unpin(context) {
             if let Some((job, landing)) = landed
-                && let Some((flight, _)) = self.flights.remove(&job)
+                && let Some((flight, _)) = self.by_job.remove(&job)
             {
                 return Some((job, flight, landing));
             }
