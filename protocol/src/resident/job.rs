@@ -1,5 +1,6 @@
 //! Jobs, and the requests that act on them.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 use std::str::FromStr;
@@ -12,6 +13,7 @@ use utoipa::{IntoParams, ToSchema};
 use super::Problem;
 use crate::Status;
 use crate::approval::Gate;
+use crate::journal::Missed;
 
 /// A workflow to run as a job.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -23,6 +25,9 @@ pub struct Submission {
     #[serde(default)]
     #[schema(value_type = Object)]
     pub inputs: Map<String, Value>,
+    /// Inputs as text, each read by its declared type, as `--var` gives them.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub vars: BTreeMap<String, String>,
 }
 
 /// One accepted run of a workflow, across all its pauses and resumes.
@@ -60,8 +65,9 @@ pub struct JobSlot {
     pub schedule: String,
     #[schema(value_type = String, format = DateTime)]
     pub at: jiff::Timestamp,
-    /// The slot passed while the resident was not there to fire it.
-    pub missed: bool,
+    /// The missed slots for which the job catches up, as `{first, last, count}`.
+    #[schema(value_type = Option<Object>)]
+    pub missed: Option<Missed>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]

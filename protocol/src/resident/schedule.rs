@@ -1,5 +1,6 @@
 //! Schedules and their slots.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -16,6 +17,9 @@ pub struct Draft {
     #[serde(default)]
     #[schema(value_type = Object)]
     pub inputs: Map<String, Value>,
+    /// Inputs as text, each read by its declared type, as `--var` gives them.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub vars: BTreeMap<String, String>,
     pub when: When,
     #[serde(default)]
     pub missed: Missed,
@@ -81,6 +85,9 @@ pub struct Schedule {
     pub workflow: String,
     #[schema(value_type = Object)]
     pub inputs: Map<String, Value>,
+    /// Inputs as text, each read by its declared type, as `--var` gives them.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub vars: BTreeMap<String, String>,
     pub when: When,
     pub missed: Missed,
     pub overlap: Overlap,
@@ -98,6 +105,7 @@ impl Schedule {
         Draft {
             workflow: self.workflow,
             inputs: self.inputs,
+            vars: self.vars,
             when: self.when,
             missed: self.missed,
             overlap: self.overlap,

@@ -1,0 +1,85 @@
+//! Reads the parts of a request within limits, and refuses in the API's own form.
+
+use std::time::Duration;
+
+use axum::body::{Body, Bytes, HttpBody};
+use axum::extract::{FromRequestParts, Path};
+use axum::http::request::Parts;
+use axum::http::{HeaderMap, StatusCode};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::{ApiError, Result};
+
+const MAX_BODY_BYTES: usize = 1 << 20;
+/// Well within the parser's own limit, since what is accepted is read again inside other records.
+const MAX_DEPTH: usize = 64;
+const BODY_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// The one parameter in a route's path.
+pub(super) struct Id(pub(super) String);
+
+impl<S: Send + Sync> FromRequestParts<S> for Id {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self> {
+        match Path::from_request_parts(parts, state).await {
+            Ok(Path(id)) => Ok(Self(id)),
+            Err(rejection) => Err(ApiError::malformed(rejection.body_text())),
+        }
+    }
+}
+
+pub(super) fn header<'a>(headers: &'a HeaderMap, name: &str) -> Result<Option<&'a str>> {
+    let mut values = headers.get_all(name).iter();
+    match (values.next().map(|value| value.to_str()), values.next()) {
+        (None, _) => Ok(None),
+        (Some(Ok(text)), None) => Ok(Some(text)),
+        _ => Err(ApiError::malformed(format!("send `{name}` once, in ASCII"))),
+    }
+}
+
+pub(super) async fn bytes(body: Body) -> Result<Bytes> {
+    let too_large = || {
+        let message = "a request's body is at most 1 MiB";
+        ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, "body_too_large", message)
+    };
+    if body.size_hint().lower() > MAX_BODY_BYTES as u64 {
+        return Err(too_large());
+    }
+    let read = axum::body::to_bytes(body, MAX_BODY_BYTES);
+    let Ok(read) = tokio::time::timeout(BODY_TIMEOUT, read).await else {
+        let message = "the request's body did not arrive within 10 seconds";
+        return Err(ApiError::new(
+            StatusCode::REQUEST_TIMEOUT,
+            "body_timeout",
+            message,
+        ));
+    };
+    // The only other cause is a lost connection, on which nobody reads the reply.
+    read.map_err(|_| too_large())
+}
+
+/// Reads a JSON object whatever its `Content-Type`, so that a plain `curl -d` works.
+pub(super) fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    let malformed = |error| ApiError::malformed(format!("in the body: {error}"));
+    let value: Value = serde_json::from_slice(bytes).map_err(malformed)?;
+    if !value.is_object() || depth(&value) > MAX_DEPTH {
+        let message = format!("the body must be a JSON object, at most {MAX_DEPTH} levels deep");
+        return Err(ApiError::malformed(message));
+    }
+    serde_json::from_value(value).map_err(malformed)
+}
+
+fn depth(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
+        Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),
+        _ => 0,
+    }
+}
+
+pub(super) async fn json<T: DeserializeOwned>(body: Body) -> Result<T> {
+    parse(&bytes(body).await?)
+}

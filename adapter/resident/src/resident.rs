@@ -1,0 +1,198 @@
+//! Starts a resident, and stops it in order.
+
+use std::collections::BTreeMap;
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use holdpoint_protocol::approval::Door;
+use holdpoint_protocol::resident::DEFAULT_TOKEN_FILE;
+use holdpoint_runtime::{Caller, Runtime};
+use tokio::net::TcpListener;
+use tokio::runtime::Builder;
+use tokio::signal::unix::{Signal, SignalKind, signal};
+use tokio::time::timeout;
+
+use crate::board::Board;
+use crate::ledger::{Ledger, Tables};
+use crate::shared::{Shared, Stop};
+use crate::state::StateRoot;
+use crate::state::token::Token;
+use crate::workflows::Workflows;
+use crate::{Error, http, schedule, worker};
+
+/// How long running jobs have to finish once the resident is told to stop.
+const TIME_TO_FINISH: Duration = Duration::from_secs(10);
+/// How long their calls in flight have after that.
+const TIME_TO_PARK: Duration = Duration::from_secs(15);
+const TIME_TO_CLOSE: Duration = Duration::from_secs(1);
+
+/// What to serve, and where.
+pub struct Config {
+    /// The project in which jobs run.
+    pub root: PathBuf,
+    /// The jobs' ambient environment.
+    pub env: BTreeMap<String, String>,
+    pub bind: SocketAddr,
+    /// Lets `bind` be beyond loopback.
+    pub allow_remote: bool,
+    pub workflows: PathBuf,
+    pub state_root: PathBuf,
+    /// By default, a file under the `HOME` of `env`.
+    pub token_file: Option<PathBuf>,
+    /// How many jobs run at once.
+    pub workers: u32,
+    /// How many jobs may wait before submissions are refused.
+    pub max_queued: u32,
+    /// How long a gate's ticket can be answered, in place of the default.
+    pub approval_ttl_seconds: Option<u64>,
+}
+
+/// A resident that holds its lease, has stamped its stores, and listens.
+pub struct Resident {
+    shared: Arc<Shared>,
+    listener: TcpListener,
+    signals: StopSignals,
+    url: String,
+    token_file: PathBuf,
+    workers: u32,
+    server: tokio::runtime::Runtime,
+    state: StateRoot,
+}
+
+impl Resident {
+    pub fn open(config: Config) -> Result<Self, Error> {
+        let address = config.bind;
+        if !address.ip().is_loopback() && !config.allow_remote {
+            return Err(Error::BeyondLoopback(address));
+        }
+        let folder = &config.workflows;
+        let folder = folder.canonicalize().map_err(Error::at(folder))?;
+        let token_file = token_file(&config)?;
+        let state = StateRoot::open(&config.state_root)?;
+        let token = Token::load(&token_file)?;
+        let token_file = token_file.canonicalize().map_err(Error::at(&token_file))?;
+        let user = Caller::user(&config.env, Door::Http).actor;
+        let runtime = Runtime::new(&config.root, config.env)
+            .map_err(|refusal| Error::Runtime(refusal.to_string()))?
+            .protecting(vec![token_file.clone()], vec![state.path().to_owned()]);
+        state.stamp()?;
+        let board = Arc::new(Board::default());
+        let ledger = Ledger::open(&state.database()?, Arc::clone(&board))?;
+
+        let server = Builder::new_current_thread()
+            .enable_all()
+            .max_blocking_threads(8)
+            .build()
+            .map_err(Error::System)?;
+        server.block_on(ledger.run(Tables::reopen))?;
+        let _entered = server.enter();
+        let signals = StopSignals::watch().map_err(Error::System)?;
+        let listening = http::listen(address);
+        let (listener, url) = listening.map_err(|cause| Error::Listen { address, cause })?;
+        state.publish(&url)?;
+        let shared = Arc::new(Shared {
+            workflows: Arc::new(Workflows::new(folder, runtime.clone())),
+            runtime,
+            ledger,
+            board,
+            token,
+            user,
+            max_queued: config.max_queued,
+            approval_ttl_seconds: config.approval_ttl_seconds,
+            stop: Stop::default(),
+        });
+        Ok(Self {
+            shared,
+            listener,
+            signals,
+            url,
+            token_file,
+            workers: config.workers,
+            server,
+            state,
+        })
+    }
+
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
+    pub fn token_file(&self) -> &Path {
+        &self.token_file
+    }
+
+    /// Serves until SIGTERM or SIGINT, and then drains. A second signal cuts the draining short.
+    pub fn serve(mut self) -> Result<(), Error> {
+        // Twice the cores, since a host's thread spends much of its time in a sync.
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let hosts = Builder::new_multi_thread()
+            .worker_threads((2 * cores).clamp(4, 16))
+            .thread_name("host")
+            .enable_all()
+            .build()
+            .map_err(Error::System)?;
+        let shared = &self.shared;
+        let mut jobs = hosts.spawn(worker::dispatch(Arc::clone(shared), self.workers));
+        let connections = self
+            .server
+            .spawn(http::serve(Arc::clone(shared), self.listener));
+        self.server.block_on(async {
+            tokio::select! {
+                () = schedule::keep(shared) => {}
+                () = worker::watch_gates(shared) => {}
+                () = self.signals.next() => {}
+            }
+            shared.stop.draining.cancel();
+            let drain = async {
+                if timeout(TIME_TO_FINISH, &mut jobs).await.is_err() {
+                    shared.stop.parking.cancel();
+                    let _ = timeout(TIME_TO_PARK, jobs).await;
+                }
+            };
+            tokio::select! {
+                () = drain => {}
+                () = self.signals.next() => {}
+            }
+            shared.stop.closing.cancel();
+            let _ = timeout(TIME_TO_CLOSE, connections).await;
+        });
+        // Dropping a host ends its children. The next resident treats its job as after a crash.
+        hosts.shutdown_timeout(TIME_TO_CLOSE);
+        self.server.shutdown_background();
+        self.shared.ledger.close();
+        drop(self.state);
+        Ok(())
+    }
+}
+
+fn token_file(config: &Config) -> Result<PathBuf, Error> {
+    let path = match (&config.token_file, config.env.get("HOME")) {
+        (Some(path), _) => path.clone(),
+        (None, Some(home)) => Path::new(home).join(DEFAULT_TOKEN_FILE),
+        (None, None) => return Err(Error::NoHome),
+    };
+    std::path::absolute(&path).map_err(Error::at(&path))
+}
+
+struct StopSignals {
+    terminate: Signal,
+    interrupt: Signal,
+}
+
+impl StopSignals {
+    fn watch() -> std::io::Result<Self> {
+        Ok(Self {
+            terminate: signal(SignalKind::terminate())?,
+            interrupt: signal(SignalKind::interrupt())?,
+        })
+    }
+
+    async fn next(&mut self) {
+        tokio::select! {
+            _ = self.terminate.recv() => {}
+            _ = self.interrupt.recv() => {}
+        }
+    }
+}
