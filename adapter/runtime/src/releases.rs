@@ -97,7 +97,7 @@ fn last_attempt(claims: Claims, mut release: Release) -> Result<(Release, Releas
     loop {
         match claims.release_state(&release)? {
             ReleaseState::Settled(ReleaseOutcome::Failed { error }) if !error.uncertain => {
-                release.attempt += 1
+                release.attempt += 1;
             }
             state => return Ok((release, state)),
         }

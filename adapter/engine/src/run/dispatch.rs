@@ -180,7 +180,7 @@ impl Run {
             match result.and_then(|bindings| fits(&bindings).map(|()| bindings)) {
                 Ok(bindings) => run.settle(id, outcome, Some(bindings)),
                 Err(error) if was_recovered => {
-                    run.hold_failure(id, error, crate::AfterFailure::Fail, false)
+                    run.hold_failure(id, error, crate::AfterFailure::Fail, false);
                 }
                 Err(error) => run.fail_for_good(id, error),
             }

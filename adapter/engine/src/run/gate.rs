@@ -172,7 +172,7 @@ impl Run {
                     format!("{why}, and `{gate}` cannot ask again: resume with --from '{gate}'");
                 let error = Failure::new(APPROVAL_LAW, Category::SecurityError, message);
                 return self.at(self.now, |run| {
-                    run.hold_failure(id, error, AfterFailure::Fail, false)
+                    run.hold_failure(id, error, AfterFailure::Fail, false);
                 });
             }
             approval.standing = Standing::AskingAgain {
@@ -224,6 +224,12 @@ impl Run {
         let job = &mut self.jobs[id];
         (job.state, job.body) = (State::Open, Body::Gate);
         self.command(Command::Ask(step));
+    }
+
+    pub(super) fn is_asking(&self) -> bool {
+        self.approvals
+            .values()
+            .any(|approval| approval.standing.is_waiting())
     }
 
     /// Whether an earlier journal holds a decision of this gate.

@@ -94,6 +94,8 @@ impl Instance {
         let mut slots: Vec<Slot> = workflow.tasks.iter().map(|_| Slot::default()).collect();
         for (position, &id) in workflow.order.iter().enumerate() {
             slots[id.index()].position = position;
+        }
+        for id in workflow.tasks.iter().map(|task| task.id) {
             for next in scheduled_after(&workflow, id).chain(workflow[id].cleanups.iter().copied())
             {
                 slots[next.index()].waiting += 1;

@@ -8,6 +8,7 @@
 mod agent;
 mod attempt;
 mod child;
+mod deadlock;
 mod dispatch;
 mod ending;
 mod failure;

@@ -92,6 +92,7 @@ impl Host {
     pub(super) fn when_idle(&mut self, context: &mut Context) -> bool {
         match std::mem::replace(&mut self.phase, Phase::Running) {
             Phase::Running if !self.flights.is_empty() => return false,
+            Phase::Running if self.run.break_deadlock(self.runtime.world.now()) => {}
             Phase::Running if self.waits_for_people() => {
                 let is_news = !std::mem::replace(&mut self.has_said_waiting, true);
                 if is_news {

@@ -30,10 +30,10 @@ pub(super) fn consult_releases(claims: Claims, memory: &mut Memory) -> Result<()
             });
         match &outcome {
             Some(ReleaseOutcome::Succeeded { value, .. }) => {
-                memory.assume(&started.task, Arc::clone(value))
+                memory.assume(&started.task, Arc::clone(value));
             }
             Some(ReleaseOutcome::Failed { error }) if !error.uncertain => {
-                memory.dismiss(&started.task)
+                memory.dismiss(&started.task);
             }
             _ => continue,
         }
