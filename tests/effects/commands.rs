@@ -35,9 +35,15 @@ fn arguments_meet_no_shell() {
 #[test]
 fn input_larger_than_a_pipe_is_read_or_ignored() {
     let fed = |command| {
-        output(&exec(
-            &json!({"command": command, "stdin": "é".repeat(100_000), "decode": "json"}),
-        ))
+        let exec =
+            json!({"command": command, "stdin": "${{ const.text }}".repeat(10), "decode": "json"});
+        let (text, tasks) = ("é".repeat(10_000), json!({"only": {"exec": exec}}));
+        let workflow = json!({"nika": "fed", "const": {"text": text}, "permits": {"exec": true}, "tasks": tasks});
+        output(
+            &Project::new()
+                .with_file(FILE, workflow.to_string())
+                .run(&[FILE]),
+        )
     };
     assert_eq!(fed(["wc", "-c"]), 200_000);
     assert_eq!(fed(["echo", "1"]), 1);

@@ -24,6 +24,12 @@ fn a_listed_host_is_reached_plainly_and_through_a_tunnel() {
         );
         let run = shell(&Project::new(), loopback(), &line);
         assert!(output(&run).as_str().unwrap().contains("ping"));
+        let checks = run.of_kind("permit_checked");
+        assert!(
+            checks
+                .iter()
+                .any(|check| check["plane"] == "net.http" && check["decision"] == "allow")
+        );
     }
     assert_eq!(server.calls(), 2);
 }

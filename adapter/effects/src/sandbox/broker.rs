@@ -25,7 +25,7 @@ pub(super) fn serve(listener: &Listener, reach: &Reach, proxy: Option<SocketAddr
         let notice = match listener.next() {
             Ok(notice) => notice,
             // The caller died, or took a signal, before its call was read.
-            Err(Errno::NOENT | Errno::INTR) => continue,
+            Err(Errno::NOENT | Errno::INTR) if !listener.is_abandoned() => continue,
             Err(_) => return,
         };
         let answer = match broker.carry_out(&Caller::new(&notice)) {

@@ -79,6 +79,18 @@ impl Listener {
         })
     }
 
+    /// Whether every process under the filter has ended.
+    pub(super) fn is_abandoned(&self) -> bool {
+        let mut query = libc::pollfd {
+            fd: self.0.as_raw_fd(),
+            events: 0,
+            revents: 0,
+        };
+        // SAFETY: the pointer is to one `pollfd`, as the count says.
+        unsafe { libc::poll(&raw mut query, 1, 0) };
+        query.revents & libc::POLLHUP != 0
+    }
+
     pub(super) fn answer(&self, notice: &Notice, answer: Answer) {
         let mut response = libc::seccomp_notif_resp {
             id: notice.id,

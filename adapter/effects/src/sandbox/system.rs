@@ -95,7 +95,11 @@ pub(super) fn readable(jail: &Jail, program: &str) -> Vec<PathBuf> {
         let real = path.canonicalize().ok()?;
         (!path.starts_with(&jail.root) || real.starts_with(&jail.root)).then_some(real)
     };
-    let mut paths: Vec<_> = paths.iter().filter_map(resolve).collect();
+    let mut paths: Vec<_> = paths
+        .iter()
+        .filter(|path| path.exists())
+        .filter_map(resolve)
+        .collect();
     paths.sort();
     paths.dedup();
     paths
