@@ -4,7 +4,7 @@ use holdpoint_test_support::{Process, Project, Run, Signal};
 
 use crate::{BUSY, PAYMENT, payments};
 
-fn holding(project: &Project) -> (Process, String) {
+pub(crate) fn holding(project: &Project) -> (Process, String) {
     let mut holder = project.spawn(&["run", "--json", "flow.nika"]);
     let requested = holder.await_stdout("approval_requested").parse().unwrap();
     let frame = holdpoint_test_support::Frame::parse(&requested);

@@ -6,6 +6,7 @@ mod held;
 mod nested;
 mod once;
 mod replies;
+mod surroundings;
 mod terminal;
 
 use holdpoint_test_support::{Project, Run};

@@ -98,20 +98,31 @@ fn a_decided_gate_stays_decided_and_a_replay_says_who_decided_it() {
 }
 
 #[test]
-fn a_ticket_of_another_project_is_not_answered_from_this_one() {
+fn an_answer_from_another_folder_acts_in_the_tickets_own_project() {
     let (project, run) = paused(PAYMENT);
     let other = Project::new()
         .with_env("HOME", project.home())
         .with_flow(PAYMENT);
     other.run_flow(4);
-    assert_eq!(other.gates().len(), 1);
-    other
-        .answer(run.ticket("approve"), "yes")
+    other.answer(run.ticket("approve"), "yes").assert_status(0);
+    assert_eq!((payments(&project), payments(&other)), (1, 0));
+    assert_eq!((project.gates().len(), other.gates().len()), (0, 1));
+}
+
+#[test]
+fn a_ticket_does_not_answer_for_another_workflow() {
+    let (project, _) = paused(PAYMENT);
+    project.write(
+        "other.nika",
+        project
+            .read("flow.nika")
+            .replace("nika: flow", "nika: other"),
+    );
+    let refused = project.resume("latest", &["other.nika", YES[0], YES[1]]);
+    refused
+        .assert_status(3)
         .assert_refused("approval.scope_mismatch");
-    assert_eq!(payments(&project) + payments(&other), 0);
-    project
-        .answer(run.ticket("approve"), "yes")
-        .assert_status(0);
+    assert_eq!(payments(&project), 0);
 }
 
 #[test]

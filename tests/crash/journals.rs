@@ -75,9 +75,16 @@ tasks:
     let sent = project.effects("out/sent");
     assert!((1..16).contains(&sent));
 
-    if project.resume("latest", &[]).status != 0 {
-        let assume = format!("--assume=each[{}]=done", sent - 1);
-        project.resume("latest", &[&assume]).assert_status(0);
+    // The write that failed may have been the end of the last item, or the start of the next.
+    let resumed = project.resume("latest", &[]);
+    if resumed.status != 0 {
+        let last = format!("each[{}]", sent - 1);
+        let flag = if resumed.stderr.contains(&last) {
+            format!("--assume={last}=done")
+        } else {
+            format!("--from=each[{sent}]")
+        };
+        project.resume("latest", &[&flag]).assert_status(0);
     }
     assert_eq!(project.effects("out/sent"), 16);
 }

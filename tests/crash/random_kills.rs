@@ -2,12 +2,15 @@
 //!
 //! The moments depend on the machine, and what is asserted must hold at every one of them.
 
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use holdpoint_test_support::{Frame, Output, Project, Run, wait_until};
 use serde_json::Value;
 
 const KILLS: usize = 200;
+const WORKERS: usize = 3;
 /// More commands than any run needs, however they are cut short.
 const MAX_COMMANDS: usize = 200;
 
@@ -30,23 +33,29 @@ const EFFECTS: [&str; 4] = ["prepare", "pay[0]", "pay[1]", "ship/send"];
 
 #[test]
 fn two_hundred_kills_double_no_effect_and_lose_no_decision() {
-    let mut longest = Duration::ZERO;
-    finish_a_run(|project, args| {
-        let start = Instant::now();
-        let output = project.holdpoint(args);
-        longest = longest.max(start.elapsed());
-        output
+    let kills = AtomicUsize::new(0);
+    std::thread::scope(|scope| {
+        for _ in 0..WORKERS {
+            scope.spawn(|| kill_until_enough(&kills));
+        }
     });
-    let mut kills = 0;
-    while kills < KILLS {
+}
+
+fn kill_until_enough(kills: &AtomicUsize) {
+    // How long each kind of command takes, so that a kill falls anywhere in it.
+    let mut lengths: HashMap<String, Duration> = HashMap::new();
+    while kills.load(Ordering::Relaxed) < KILLS {
         finish_a_run(|project, args| {
-            let process = project.spawn(args);
-            if fastrand::u8(..4) == 0 {
-                return process.finish();
-            }
-            std::thread::sleep(longest.mul_f64(fastrand::f64()));
+            let kind = format!("{} {}", args[0], args.len());
+            let (start, process) = (Instant::now(), project.spawn(args));
+            let Some(length) = lengths.get(&kind).filter(|_| fastrand::u8(..5) > 0) else {
+                let output = process.finish();
+                lengths.insert(kind, start.elapsed());
+                return output;
+            };
+            std::thread::sleep(length.mul_f64(fastrand::f64()));
             let output = process.kill();
-            kills += usize::from(was_killed(&output));
+            kills.fetch_add(was_killed(&output).into(), Ordering::Relaxed);
             output
         });
     }

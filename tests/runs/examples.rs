@@ -77,6 +77,7 @@ fn the_specifications_offline_examples_run() {
         let project = Project::new().without_network();
         project.copy_in(&source, "examples");
         project.write("examples/fixtures/review-me.rs", "fn main() {}\n");
+        project.write("src/main.rs", "fn main() {}\n");
         commit_twice(&project);
         let run = project.run(&[name, "--model", "mock/echo"]);
         let run = approve_to_the_end(&project, run);

@@ -25,8 +25,8 @@ pub(super) struct Progress {
     /// The gate whose answer was the last thing shown, and which needs no second line.
     answered: Option<Step>,
     /// A fan-out, an agent or a caller repeats the error of its part, which is shown once.
-    last_error: Option<Failure>,
-    spent: String,
+    last_failed: Option<(Step, String)>,
+    ending: Option<Ending>,
 }
 
 impl View for Progress {
@@ -52,7 +52,7 @@ impl View for Progress {
                 self.answered = Some(decision.task.clone());
             }
             Event::ApprovalRequested(_) => self.status.erase(),
-            Event::Ended(ending) => self.spent = spent(ending),
+            Event::Ended(ending) => self.ending = Some(Ending::clone(ending)),
             _ => {}
         }
     }
@@ -80,7 +80,12 @@ impl View for Progress {
     }
 
     fn settled(&mut self, report: &Report) -> io::Result<()> {
-        if let Some(error) = &report.error {
+        let failed_task = self
+            .ending
+            .as_ref()
+            .and_then(|end| end.failed_task.as_ref());
+        // A task's error was shown as the task failed.
+        if let (Some(error), None) = (&report.error, failed_task) {
             self.error(error);
         }
         for gate in report.gates.iter().take(MAX_GATES) {
@@ -99,7 +104,8 @@ impl View for Progress {
         } else {
             ""
         };
-        let (spent, trace) = (&self.spent, render::path(&report.trace));
+        let spent = self.ending.as_ref().map(spent).unwrap_or_default();
+        let trace = render::path(&report.trace);
         let details = format!("{replayed}{DIM}{spent} · {trace}{DIM:#}");
         writeln!(self.unsent, "\n{style}{verdict}{style:#}{details}").ok();
         self.flush();
@@ -141,7 +147,15 @@ impl Progress {
             .error()
             .or(outcome.payload.recovered_from.as_deref())
         {
-            self.error(error);
+            let earlier = self
+                .last_failed
+                .replace((task.clone(), error.message.clone()));
+            let repeats = |(part, said): (Step, String)| {
+                part.is_within(task) && error.message.ends_with(&said)
+            };
+            if !earlier.is_some_and(repeats) {
+                self.error(error);
+            }
         }
     }
 
@@ -152,11 +166,8 @@ impl Progress {
     }
 
     fn error(&mut self, error: &Failure) {
-        if self.last_error.as_ref() != Some(error) {
-            for line in InertLines(error).to_string().lines() {
-                writeln!(self.unsent, "    {line}").ok();
-            }
-            self.last_error = Some(error.clone());
+        for line in InertLines(error).to_string().lines() {
+            writeln!(self.unsent, "    {line}").ok();
         }
     }
 }

@@ -11,8 +11,11 @@ use super::{BOLD, DIM, GOOD, Inert, InertLines, WARN};
 /// The most characters of one argument that are shown.
 const MAX_ARGUMENT: usize = 600;
 
-/// The parts of a call that its summary has already said, or that do not change what it does.
-const SUMMARISED: [&str; 5] = ["command", "shell", "tool", "capture", "decode"];
+/// The parts of a call that do not change what it does to the world.
+const INCIDENTAL: [&str; 2] = ["capture", "decode"];
+
+/// The parts of a call that its summary says, unless it was cut short.
+const SUMMARISED: [&str; 4] = ["command", "shell", "tool", "args"];
 
 /// The question and what it releases, for a person who will answer here and now.
 pub(crate) fn asked(gate: &Gate) -> String {
@@ -75,7 +78,10 @@ fn release(text: &mut String, action: &Action) {
         .into_iter()
         .flat_map(|verb| verb.values());
     let parts = calls.filter_map(Value::as_object).flatten();
-    for (name, value) in parts.filter(|(name, _)| !SUMMARISED.contains(&name.as_str())) {
+    let is_whole = !action.summary.ends_with('…');
+    let is_left_out =
+        |name: &str| INCIDENTAL.contains(&name) || (is_whole && SUMMARISED.contains(&name));
+    for (name, value) in parts.filter(|(name, _)| !is_left_out(name)) {
         match value {
             Value::Object(entries) => {
                 for (name, value) in entries {
