@@ -188,8 +188,10 @@ impl Memory {
 
     fn settle(&mut self, settled: Settlement) {
         let step = settled.task.clone();
-        // A step that is cancelled before it starts says nothing of an earlier attempt.
-        if !settled.note.is_empty() || settled.overridden {
+        // A side effect that was cut short may have happened all the same.
+        if settled.outcome.class != Class::Cancelled
+            && (!settled.note.is_empty() || settled.overridden)
+        {
             self.unsettled.remove(&step);
         }
         // A refusal depends on the permits too, which no step's hash covers.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use holdpoint_engine::{Memory, Run, Secrets, Settings, check_depth, check_pin};
+use holdpoint_language::catalogue;
 use holdpoint_language::types::Supplied;
 use holdpoint_protocol::approval::{DEFAULT_TTL_SECONDS, Nonce};
 use holdpoint_protocol::journal::{Provenance, Scheduled, Sources};
@@ -115,6 +116,21 @@ impl Runtime {
             resumed_from: None,
             parent_trace: None,
         };
+        if let Some(model) = launch
+            .model
+            .as_deref()
+            .filter(|model| catalogue::split_model(model).is_none())
+        {
+            let ids: Vec<_> = catalogue::PROVIDERS
+                .iter()
+                .map(|provider| provider.id)
+                .collect();
+            let message = format!(
+                "`{model}` is not a model: write provider/name, with one of {}",
+                ids.join(", ")
+            );
+            return Err(Refusal::Usage(message));
+        }
         if let Some(cap) = provenance.max_cost_usd {
             if !(cap.is_finite() && cap >= 0.0) {
                 return Err(Refusal::Usage(format!(

@@ -28,6 +28,8 @@ pub struct Offer {
     pub impact: Impact,
     /// It starts a process.
     pub is_command: bool,
+    /// How many model calls may run at once without overshooting the cost cap.
+    pub affordable: usize,
     pub input_hash: Digest,
     /// A person asked for it to run again, or changed it.
     pub is_again: bool,
@@ -123,6 +125,7 @@ impl Run {
                 step: job.step.clone(),
                 impact: job.facts.impact?,
                 is_command: matches!(**call, Call::Exec(_)),
+                affordable: run.ledger.affordable(run.settings.max_cost_usd),
                 input_hash: job.facts.input_hash?,
                 is_again: job.call_override.is_some() || run.memory.is_again(&job.step),
                 guards: Vec::new(),

@@ -28,6 +28,7 @@ impl Run {
                 self.journal_failure(id, &error);
                 return self.act_on_failure(id, error, AfterFailure::Fail);
             }
+            _ if job.stopping.is_some() => AfterFailure::Fail,
             _ if retry.is_some_and(|retry| retries(retry, job.attempt, &error)) => {
                 AfterFailure::Retry
             }

@@ -12,7 +12,7 @@ use holdpoint_protocol::journal::{Event, KnownGate, Logged};
 use holdpoint_protocol::{Category, Digest, Failure, Step, Timestamp};
 use serde_json::{Value, json};
 
-use super::job::{Body, State};
+use super::job::{Body, Role, State};
 use super::prepare::Prepared;
 use super::{Command, Guard, InstanceId, JobId, Run};
 use crate::lineage::Lineage;
@@ -242,6 +242,10 @@ impl Run {
 
     /// Puts back the decisions of a reused job, so that they guard what follows it.
     pub(super) fn restore_gates(&mut self, id: JobId, prepared: Prepared) {
+        // A turn's tool calls are named as its parts, but are jobs of their own.
+        if matches!(self.jobs[id].role, Role::Turn) {
+            return;
+        }
         let step = self.jobs[id].step.clone();
         let mut site = match prepared {
             Prepared::Gate { question, .. } => Some(self.site(id, question)),

@@ -15,6 +15,7 @@ pub(super) struct Ledger {
     pub(super) unpriced_calls: u64,
     pub(super) usd_by_task: BTreeMap<String, f64>,
     pub(super) usd_by_provider: BTreeMap<String, f64>,
+    dearest_usd: Option<f64>,
     /// Something was left unstarted for want of money.
     pub(super) cap_reached: bool,
 }
@@ -22,6 +23,19 @@ pub(super) struct Ledger {
 impl Ledger {
     pub(super) fn cost_usd(&self) -> f64 {
         self.priced_usd.unwrap_or(0.0)
+    }
+
+    /// How many calls as dear as the dearest so far fit under `cap`. None is known to before the first.
+    #[expect(
+        clippy::cast_possible_truncation,
+        clippy::cast_sign_loss,
+        reason = "the cast saturates, as is wanted"
+    )]
+    pub(super) fn affordable(&self, cap: Option<f64>) -> usize {
+        cap.map_or(usize::MAX, |cap| {
+            self.dearest_usd
+                .map_or(0, |dearest| ((cap - self.cost_usd()) / dearest) as usize)
+        })
     }
 
     pub(super) fn record(&mut self, settled: &Settlement) {
@@ -32,6 +46,7 @@ impl Ledger {
             return;
         };
         *self.priced_usd.get_or_insert(0.0) += cost;
+        self.dearest_usd = Some(self.dearest_usd.map_or(cost, |dearest| dearest.max(cost)));
         let task = settled.task.tasks().next().unwrap_or_default();
         *self.usd_by_task.entry(task.to_owned()).or_default() += cost;
         // The note of a model call is `infer · provider/name`.

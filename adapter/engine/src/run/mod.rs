@@ -112,6 +112,9 @@ pub enum Command {
     },
     /// Drop the job's call, extraction or sleep, and report nothing.
     Abort(JobId),
+    /// The job's side effect is no longer wanted, but its outcome is worth knowing. Let it finish
+    /// for a moment, and then call [`Run::cut_short`].
+    Hurry(JobId),
     /// A gate needs a ticket: see [`Run::ask`].
     Ask(Step),
     /// Nothing waits for this ticket any longer.

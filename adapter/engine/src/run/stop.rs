@@ -17,6 +17,13 @@ impl Run {
         });
     }
 
+    /// Ends a side effect that has not finished since [`Command::Hurry`].
+    pub fn cut_short(&mut self, id: JobId, now: Timestamp) {
+        self.at(now, |run| {
+            run.stop(id, &Stop::Cancel(Cancellation::Upstream))
+        });
+    }
+
     /// Ends the job, at once if it is a single call, and otherwise when its parts have wound down.
     pub(super) fn stop(&mut self, id: JobId, stop: &Stop) {
         if self.jobs.get(id).is_none() {
@@ -32,11 +39,19 @@ impl Run {
                 Cancellation::Upstream
             }
         };
+        let is_doomed_sibling = matches!(
+            (&job.role, &stop),
+            (Role::Iteration { .. }, Stop::Cancel(Cancellation::Upstream))
+        );
+        let may_finish = is_doomed_sibling
+            && job.stopping.is_none()
+            && job.facts.impact == Some(Impact::SideEffect);
         job.stopping.get_or_insert(stop);
         match (&job.state, &job.body) {
             (State::Open, Body::FanOut(_) | Body::Agent(_)) => return self.stop_parts(id, by),
             (State::Open, &Body::Child(instance)) => return self.stop_instance(instance, by),
             (State::Open, _) => self.withdraw_gate(id),
+            (State::Calling, _) if may_finish => return self.command(Command::Hurry(id)),
             (State::Calling | State::BackingOff, _) => {
                 self.stop_clocks(id);
                 self.command(Command::Abort(id));

@@ -1,15 +1,15 @@
 //! Starts the calls that the engine offers, under their guards, and reports how they land.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
-use std::task::Context as TaskContext;
+use std::task::{Context as TaskContext, Poll};
 use std::time::Duration;
 
+use futures_util::StreamExt;
 use futures_util::future::{BoxFuture, Either, FutureExt, select};
 use holdpoint_effects::Context;
 use holdpoint_engine::{Begun, JobId, Offer, Returned, check_depth};
 use holdpoint_protocol::approval::{Release, ReleaseOutcome};
-use holdpoint_protocol::call::{Call, Impact};
+use holdpoint_protocol::call::Call;
 use holdpoint_protocol::journal::Started;
 use holdpoint_protocol::reply::Reply;
 use holdpoint_protocol::{Category, Digest, Failure};
@@ -22,75 +22,15 @@ use crate::manifest::VIRTUAL_CLOCK;
 use crate::releases::{self, Verdict};
 use crate::resume::recovery_required;
 
-/// The most calls that are under way at once.
-const MAX_CALLS: usize = 512;
-
-/// The most of them that are processes, each of which holds several file descriptors.
-const MAX_COMMANDS: usize = 64;
-
-/// The most model calls that are under way at once below a cost cap, since each may overshoot it.
-const MAX_CAPPED_MODEL_CALLS: usize = 4;
-
-/// The offered calls that have yet to start.
-#[derive(Default)]
-pub(super) struct Queue {
-    offered: VecDeque<JobId>,
-    calls: usize,
-    commands: Lane,
-    capped: Lane,
-}
-
-/// Calls of one kind, of which only so many run at once.
-#[derive(Default)]
-struct Lane {
-    running: usize,
-    waiting: VecDeque<JobId>,
-}
+/// How long a side effect may go on once its fan-out has failed. One that is cut short leaves its
+/// outcome unknown, and most need no longer than this.
+const GRACE: Duration = Duration::from_secs(1);
 
 pub(super) struct Launching {
     job: JobId,
     offer: Offer,
     releases: Vec<Release>,
     begun: Begun,
-}
-
-impl Queue {
-    pub(super) fn push(&mut self, job: JobId) {
-        self.offered.push_back(job);
-    }
-
-    pub(super) fn jobs(&self) -> impl Iterator<Item = JobId> {
-        self.offered
-            .iter()
-            .chain(&self.commands.waiting)
-            .chain(&self.capped.waiting)
-            .copied()
-    }
-
-    fn pop(&mut self) -> Option<JobId> {
-        if self.calls == MAX_CALLS {
-            return None;
-        }
-        let lanes = [
-            (&mut self.commands, MAX_COMMANDS),
-            (&mut self.capped, MAX_CAPPED_MODEL_CALLS),
-        ];
-        let mut with_room = lanes
-            .into_iter()
-            .filter(|(lane, most)| lane.running < *most);
-        with_room
-            .find_map(|(lane, _)| lane.waiting.pop_front())
-            .or_else(|| self.offered.pop_front())
-    }
-
-    fn lane(&mut self, offer: &Offer, has_cap: bool) -> Option<(&mut Lane, usize)> {
-        if offer.is_command {
-            Some((&mut self.commands, MAX_COMMANDS))
-        } else {
-            (has_cap && offer.impact == Impact::Model)
-                .then_some((&mut self.capped, MAX_CAPPED_MODEL_CALLS))
-        }
-    }
 }
 
 impl Host {
@@ -103,16 +43,10 @@ impl Host {
         let Some(offer) = self.run.offer(job, self.runtime.world.now()) else {
             return true;
         };
-        match self
-            .queue
-            .lane(&offer, self.makings.provenance.max_cost_usd.is_some())
+        if self.queue.has_room_for(job, &offer)
+            && let Err(reply) = self.begin(job, offer)
         {
-            Some((lane, most)) if lane.running == most => lane.waiting.push_back(job),
-            _ => {
-                if let Err(reply) = self.begin(job, offer) {
-                    self.halt(reply);
-                }
-            }
+            self.halt(reply);
         }
         true
     }
@@ -201,6 +135,11 @@ impl Host {
         );
     }
 
+    pub(super) fn hurry(&mut self, job: JobId) {
+        let grace = self.runtime.world.sleep(GRACE);
+        self.flights.graces.push(grace.map(move |()| job).boxed());
+    }
+
     pub(super) fn abort(&mut self, job: JobId) -> Result<(), Reply> {
         if let Some(at) = self
             .launching
@@ -211,7 +150,7 @@ impl Host {
                 offer, releases, ..
             } = self.launching.remove(at);
             releases::abandon(self.runtime.store.claims(), &releases);
-            self.count(&offer, false);
+            self.queue.ended(&offer);
         }
         match self.flights.abort(job) {
             Some(flight) => self.close_flight(job, &flight, None),
@@ -241,6 +180,10 @@ impl Host {
                 Landing::TimedOut => self.run.timed_out(job, now),
             }
         }
+        while let Poll::Ready(Some(job)) = self.flights.graces.poll_next_unpin(context) {
+            has_landed = true;
+            self.run.cut_short(job, self.runtime.world.now());
+        }
         self.relay_progress(context) || has_landed
     }
 
@@ -251,7 +194,7 @@ impl Host {
             Verdict::AskAgain(gates, why) => self.run.ask_again(job, &gates, &why),
             Verdict::Released(releases) => {
                 if let Some(begun) = self.run.begin(job, releases.clone(), now) {
-                    self.count(&offer, true);
+                    self.queue.started(&offer);
                     self.launching.push(Launching {
                         job,
                         offer,
@@ -292,7 +235,7 @@ impl Host {
         let Flight::Call { offer, releases } = flight else {
             return Ok(());
         };
-        self.count(offer, false);
+        self.queue.ended(offer);
         self.end_streams(job, &offer.step);
         if releases.is_empty() {
             return Ok(());
@@ -324,17 +267,6 @@ impl Host {
             releases,
             &outcome,
         )?)
-    }
-
-    fn count(&mut self, offer: &Offer, starts: bool) {
-        let change = |count: &mut usize| *count = if starts { *count + 1 } else { *count - 1 };
-        change(&mut self.queue.calls);
-        if let Some((lane, _)) = self
-            .queue
-            .lane(offer, self.makings.provenance.max_cost_usd.is_some())
-        {
-            change(&mut lane.running);
-        }
     }
 
     /// What every call of this run is told.

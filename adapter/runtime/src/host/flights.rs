@@ -16,6 +16,8 @@ use serde_json::{Map, Value};
 pub(super) struct Flights {
     futures: FuturesUnordered<BoxFuture<'static, Option<(JobId, Landing)>>>,
     by_job: FxHashMap<JobId, (Flight, AbortHandle)>,
+    /// Each gives the job whose time to finish is up.
+    pub(super) graces: FuturesUnordered<BoxFuture<'static, JobId>>,
     /// Wakes a run whose gates may be answered elsewhere.
     pub(super) claim_timer: Option<BoxFuture<'static, ()>>,
 }

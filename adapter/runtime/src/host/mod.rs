@@ -10,6 +10,7 @@ mod flights;
 mod gates;
 mod journal;
 mod progress;
+mod queue;
 mod retry;
 mod stepping;
 
@@ -27,12 +28,13 @@ use holdpoint_protocol::{Digest, Report, Step};
 use holdpoint_store::claims::Lease;
 use holdpoint_store::journal::Writer;
 
-use self::calls::{Launching, Queue};
+use self::calls::Launching;
 use self::ending::{Phase, Winding};
 use self::flights::Flights;
 use self::journal::Journal;
 pub use self::progress::Stream;
 use self::progress::Streams;
+use self::queue::Queue;
 pub use self::retry::Retry;
 use self::stepping::Reviewed;
 use crate::start::Makings;
@@ -274,6 +276,7 @@ impl Host {
                 delay,
                 timeout,
             } => return self.sleep(job, delay, timeout),
+            Command::Hurry(job) => return self.hurry(job),
             Command::Held(hold) => return self.journal.follow_with(Notice::Held(hold)),
             Command::Restart => return self.wind_down(Winding::Restart(Box::default())),
             Command::Abort(job) => self.abort(job),
