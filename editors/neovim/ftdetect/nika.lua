@@ -1,0 +1,4 @@
+vim.filetype.add({
+  extension = { nika = "nika" },
+  pattern = { [".*%.nika%.ya?ml"] = "nika" },
+})

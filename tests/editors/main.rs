@@ -1,1 +1,0 @@
-//! Real editors, through the binary.
