@@ -104,6 +104,13 @@ pub struct Gate {
     pub job: Option<String>,
 }
 
+impl Gate {
+    /// Whether `other` is the same ticket, for the same question and content.
+    pub fn binds_like(&self, other: &Self) -> bool {
+        self.ticket == other.ticket && self.question == other.question && self.bound == other.bound
+    }
+}
+
 /// Where an action came in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

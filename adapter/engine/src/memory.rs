@@ -100,6 +100,32 @@ impl Memory {
         Ok(())
     }
 
+    /// Forgets a gate's decision, unless all that the journal says of it agrees with `claimed`. The
+    /// gate then looks its ticket up in the claim root, which is the authority.
+    pub fn confirm_decision(&mut self, gate: &Step, claimed: Option<&Decision>) {
+        let Some(known) = self.gates.get_mut(gate) else {
+            return;
+        };
+        let settled = self
+            .settled
+            .get(gate)
+            .filter(|settled| settled.outcome.class == Class::Success);
+        let returned = self.returned.get(gate).map(|returned| &*returned.value);
+        let mut results = settled
+            .map(|settled| settled.outcome.value())
+            .into_iter()
+            .chain(returned);
+        let agrees = |claimed: &Decision| {
+            known.decision.as_ref() == Some(claimed)
+                && results.all(|result| *result == claimed.answer)
+        };
+        if !claimed.is_some_and(agrees) {
+            known.decision = None;
+            self.settled.remove(gate);
+            self.returned.remove(gate);
+        }
+    }
+
     /// Has every gate ask afresh, as under another claim root.
     pub fn forget_gates(&mut self) {
         for gate in std::mem::take(&mut self.gates).keys() {
@@ -190,7 +216,7 @@ impl Memory {
         let step = settled.task.clone();
         // A side effect that was cut short may have happened all the same.
         if settled.outcome.class != Class::Cancelled
-            && (!settled.note.is_empty() || settled.overridden)
+            && (settled.has_started() || settled.overridden)
         {
             self.unsettled.remove(&step);
         }

@@ -201,6 +201,7 @@ pub fn field<'a>(settled: &'a Settlement, name: &str) -> Option<Cow<'a, Value>> 
             record["attempt"] = outcome.payload.attempts.unwrap_or(1).into();
             record
         }),
+        "started_at" | "ended_at" if !settled.has_started() => Value::Null,
         "started_at" => settled.started_at().to_string().into(),
         "ended_at" => settled.ended_at.to_string().into(),
         "duration_ms" => settled.duration_ms.into(),

@@ -145,9 +145,7 @@ impl Tickets<'_> {
             .minted(run.run_nonce, &gate.task, gate.generation)?
         {
             // A journal can be edited and chained anew; the mint record cannot.
-            Some(minted) if (minted.digest, &minted.bound) == (gate.digest, &gate.bound) => {
-                self.refuse_decided(gate)
-            }
+            Some(minted) if minted.binds_like(gate) => self.refuse_decided(gate),
             Some(_) => Err(scope_mismatch(gate)),
             None => Err(foreign_root(gate)),
         }

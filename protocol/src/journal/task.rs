@@ -189,6 +189,11 @@ impl Settlement {
         }
     }
 
+    /// Whether the step began a call or opened its parts, which is when it gets a note.
+    pub fn has_started(&self) -> bool {
+        !self.note.is_empty()
+    }
+
     pub fn started_at(&self) -> Timestamp {
         Timestamp::from_millis(self.ended_at.as_millis().saturating_sub(self.duration_ms))
     }

@@ -12,7 +12,6 @@ use holdpoint_protocol::{Cause, Digest, Outcome};
 use serde_json::Value;
 
 use super::prepare::Prepared;
-use super::schedule::has_started;
 use super::{JobId, Run};
 
 /// What memory has for a step.
@@ -118,7 +117,7 @@ impl Run {
         let instance = &self.instances[job.instance];
         let producers = instance.workflow[job.task].unwinds.iter();
         let ended = producers.filter_map(|&producer| instance.settlement(producer));
-        let mut ended = ended.filter(|producer| has_started(producer));
+        let mut ended = ended.filter(|producer| producer.has_started());
         ended.any(|producer| !producer.reused || producer.ended_at > past.ended_at)
     }
 }

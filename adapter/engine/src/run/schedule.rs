@@ -109,7 +109,11 @@ impl Run {
 /// The outcome of a task that may not start, and the reason for it.
 fn refusal(instance: &Instance, task: &Task) -> Option<(Outcome, String)> {
     if task.is_cleanup() {
-        let started = |&producer: &TaskId| instance.settlement(producer).is_some_and(has_started);
+        let started = |&producer: &TaskId| {
+            instance
+                .settlement(producer)
+                .is_some_and(Settlement::has_started)
+        };
         let why = "nothing that it cleans up after was started";
         return (!task.unwinds.iter().any(started))
             .then(|| (Outcome::skipped(None), why.to_owned()));
@@ -125,11 +129,6 @@ fn refusal(instance: &Instance, task: &Task) -> Option<(Outcome, String)> {
         (!edge.pass_set().contains(status)).then(|| explain(instance, task, edge, status))
     })?;
     Some((Outcome::cancelled(Cancellation::Upstream), why))
-}
-
-/// Only a step that began a call or opened its parts has a note.
-pub(super) fn has_started(settled: &Settlement) -> bool {
-    !settled.note.is_empty()
 }
 
 fn explain(instance: &Instance, task: &Task, edge: &Edge, status: Class) -> String {

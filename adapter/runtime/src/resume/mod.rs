@@ -149,6 +149,7 @@ impl Runtime {
                 let has_ended = self.catch_up(&past, &lease, &mut memory)? || past.has_ended;
                 // A request has one result. What is run after that is no longer the request.
                 makings.provenance.request = run.request.clone().filter(|_| !has_ended);
+                recovery::confirm_decisions(self.store.claims(), &mut memory)?;
                 recovery::consult_releases(self.store.claims(), &mut memory)?;
             }
         }
