@@ -8,6 +8,13 @@ use holdpoint_test_support::{Process, Project, repository};
 use crate::project;
 use crate::server::Server;
 
+const GATE: &str = r#"
+nika: gate
+permits: { tools: ["nika:prompt"] }
+tasks:
+  ask: { invoke: { tool: "nika:prompt", args: { message: "Go on?" } } }
+"#;
+
 #[test]
 #[ignore = "needs curl"]
 fn the_curl_example_works_as_written() {
@@ -39,8 +46,23 @@ fn schemathesis_finds_nothing() {
     let project = project();
     project.write("served/hello.nika", project.read("hello.nika"));
     let server = Server::with(&project, &["--workflows", "served"]);
+    // Gives it a paused job and a schedule to find. Neither workflow has a side effect.
+    project.write("served/gate.nika", GATE);
+    server.ticket(&server.run("gate", "gate"));
+    let schedule = [
+        "schedules",
+        "set",
+        "s",
+        "hello.nika",
+        "--cadence",
+        "TZ=UTC 0 9 * * *",
+    ];
+    project.holdpoint(&schedule).assert_status(0);
+
     let url = format!("http://{}/v1/openapi.json", server.address);
     let mut command = project.program(program);
+    let config = repository().join("tests/resident/schemathesis.toml");
+    command.arg("--config-file").arg(config);
     command.args(["run", &url, "--checks", "all", "--max-time", "45"]);
     command.args([
         "--header",

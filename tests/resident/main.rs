@@ -11,6 +11,7 @@ mod restarts;
 mod schedules;
 mod server;
 mod stamps;
+mod stores;
 
 use std::sync::Barrier;
 

@@ -43,8 +43,10 @@ pub(super) async fn follow_job(
     Id(id): Id,
     headers: HeaderMap,
 ) -> Result<Sse<impl Stream<Item = Result<Event, Problem>>>> {
-    let cursor = extract::header(&headers, "Last-Event-ID")?.map_or(Ok(0), str::parse);
-    let cursor = cursor.map_err(|_| ApiError::malformed("`Last-Event-ID` is an event's number"))?;
+    let cursor = extract::header(&headers, "Last-Event-ID")?.map_or(Ok(0), str::parse::<i64>);
+    let cursor = cursor.ok().and_then(|cursor| u64::try_from(cursor).ok());
+    let cursor =
+        cursor.ok_or_else(|| ApiError::malformed("`Last-Event-ID` is an event's number"))?;
     let mut reader = Reader::new(shared.0, id, cursor);
     // The first read is made here, so that its failure gets a status.
     let first = reader.read().await?.ok_or_else(ApiError::no_job)?;
