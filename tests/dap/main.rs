@@ -1,1 +1,23 @@
-//! The debug adapter, through the binary.
+//! The debug adapter and the terminal debugger, through the binary.
+//!
+//! When `DAP_SCHEMA` is set, every message that any of these tests receives is held to it.
+
+mod attach;
+mod breakpoints;
+mod clients;
+mod console;
+mod editor;
+mod exceptions;
+mod gates;
+mod launch;
+mod leaving;
+mod overrides;
+mod past;
+mod protocol;
+mod retry;
+mod review;
+mod schema;
+mod stepping;
+mod terminal;
+mod values;
+mod workflows;

@@ -1,0 +1,134 @@
+//! `launch` and `attach`.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use holdpoint_client::Endpoint;
+use holdpoint_protocol::approval::Door;
+use holdpoint_protocol::dap::custom::{AttachArguments, LaunchArguments};
+use holdpoint_protocol::resident::DEFAULT_STATE_ROOT;
+use holdpoint_runtime::{Caller, Launch, RequestId, Resume, Workflow, read_env_file};
+
+use crate::dap::Adapter;
+use crate::{Error, Settings, Subject};
+
+pub(super) async fn launch(
+    adapter: &mut Adapter,
+    mut arguments: LaunchArguments,
+) -> Result<(), Error> {
+    let root = root(adapter, arguments.cwd.as_deref())?;
+    let env = environment(adapter, &root, &mut arguments)?;
+    let workflow = given(arguments.workflow).map(|name| adapter.editor.path(&root, &name));
+    let subject = match (workflow, given(arguments.resume), given(arguments.replay)) {
+        (_, Some(_), Some(_)) => return Err(Error::invalid("give `resume` or `replay`, not both")),
+        (None, None, None) => {
+            return Err(Error::invalid(
+                "name a `workflow` to run, or a journal to `resume` or `replay`",
+            ));
+        }
+        (workflow, None, Some(journal)) => Subject::Replay { journal, workflow },
+        (workflow, resume, None) => {
+            let workflow = workflow.map_or(Workflow::OfJournal, Workflow::File);
+            let mut launch = Launch::new(workflow, Caller::user(&env, Door::Editor));
+            launch.inputs = arguments.inputs.unwrap_or_default();
+            launch.text_inputs = text_inputs(arguments.vars.unwrap_or_default())?;
+            launch.model = arguments.model.filter(|model| !model.is_empty());
+            launch.max_cost_usd = arguments.max_cost_usd;
+            launch.approval_ttl_seconds = arguments.approval_ttl;
+            launch.pins = arguments.pins.unwrap_or_default();
+            launch.request = arguments.request_id.map(|id| RequestId::Named {
+                id,
+                expect_head: None,
+            });
+            launch.resume = resume.map(|trace| Resume {
+                trace,
+                ..Resume::default()
+            });
+            Subject::Launch(Box::new(launch))
+        }
+    };
+    adapter.editor.takes_custom_events = arguments.custom_events == Some(true);
+    let settings = Settings {
+        stop_on_entry: arguments.stop_on_entry,
+        no_debug: arguments.no_debug == Some(true),
+        review_writes: arguments.review_writes == Some(true),
+        ..Settings::new(subject, root, env, Door::Editor)
+    };
+    adapter.session.open(settings).await
+}
+
+pub(super) async fn attach(adapter: &mut Adapter, arguments: AttachArguments) -> Result<(), Error> {
+    let root = root(adapter, arguments.cwd.as_deref())?;
+    let subject = match (given(arguments.run), arguments.job) {
+        (Some(journal), None) => Subject::Run(journal),
+        (None, Some(id)) => {
+            let endpoint = Endpoint {
+                url: arguments.url,
+                state_root: Some(root.join(DEFAULT_STATE_ROOT)),
+                token_file: given(arguments.token_file).map(|path| root.join(path)),
+            };
+            Subject::Job { endpoint, id }
+        }
+        _ => {
+            return Err(Error::invalid(
+                "name either a `run` or a resident's `job` to attach to",
+            ));
+        }
+    };
+    adapter.editor.takes_custom_events = arguments.custom_events == Some(true);
+    let settings = Settings {
+        stop_on_entry: arguments.stop_on_entry,
+        ..Settings::new(subject, root, adapter.env.clone(), Door::Editor)
+    };
+    adapter.session.open(settings).await
+}
+
+/// An editor's template leaves an unanswered prompt as an empty string.
+fn given(path: Option<PathBuf>) -> Option<PathBuf> {
+    path.filter(|path| !path.as_os_str().is_empty())
+}
+
+fn text_inputs(vars: Vec<String>) -> Result<Vec<(String, String)>, Error> {
+    let pair = |var: String| match var.split_once('=') {
+        Some((name, value)) => Ok((name.to_owned(), value.to_owned())),
+        None => Err(Error::Invalid(format!(
+            "`{var}` in `vars` is not NAME=VALUE"
+        ))),
+    };
+    vars.into_iter()
+        .filter(|var| !var.is_empty())
+        .map(pair)
+        .collect()
+}
+
+fn root(adapter: &mut Adapter, cwd: Option<&Path>) -> Result<PathBuf, Error> {
+    let root = adapter
+        .editor
+        .path(&adapter.cwd, cwd.unwrap_or(&adapter.cwd));
+    if !root.is_dir() {
+        return Err(Error::Invalid(format!(
+            "`cwd` is not a folder: {}",
+            root.display()
+        )));
+    }
+    Ok(root)
+}
+
+fn environment(
+    adapter: &Adapter,
+    root: &Path,
+    arguments: &mut LaunchArguments,
+) -> Result<BTreeMap<String, String>, Error> {
+    let mut env = adapter.env.clone();
+    if let Some(path) = given(arguments.env_file.take()) {
+        let file = read_env_file(&root.join(path));
+        env.extend(file.map_err(|error| Error::Invalid(error.to_string()))?);
+    }
+    for (name, value) in arguments.env.take().unwrap_or_default() {
+        match value {
+            Some(value) => env.insert(name, value),
+            None => env.remove(&name),
+        };
+    }
+    Ok(env)
+}

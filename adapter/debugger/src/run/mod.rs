@@ -1,0 +1,116 @@
+//! The run being debugged: its timeline, its program, and what feeds them.
+
+mod feed;
+mod sources;
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use holdpoint_protocol::Digest;
+use holdpoint_protocol::approval::Gate;
+use holdpoint_protocol::journal::Event;
+use holdpoint_runtime::Host;
+
+pub(crate) use self::feed::Feed;
+pub(crate) use self::sources::foreign_workflow;
+use crate::Error;
+use crate::inspect::{Memo, Spot};
+use crate::point::Point;
+use crate::program::Program;
+use crate::timeline::Timeline;
+
+#[derive(Default)]
+pub(crate) struct Run {
+    pub(crate) driver: Driver,
+    /// The run's newest journal. Each is whole by itself, so earlier ones are let go.
+    pub(crate) timeline: Timeline,
+    pub(crate) program: Program,
+    pub(crate) memo: Memo,
+    /// Tickets that were answered here. The journal may take a moment to say so.
+    pub(crate) answered: HashSet<Digest>,
+}
+
+/// Where the frames come from.
+#[derive(Default)]
+pub(crate) enum Driver {
+    #[default]
+    None,
+    /// This process holds the run.
+    Live(Box<Host>),
+    /// A journal that was read whole.
+    Replay(PathBuf),
+    /// Another process holds the run.
+    Followed(Box<Feed>),
+}
+
+impl Run {
+    pub(crate) fn record(&mut self, event: Event) {
+        match (&event, &self.driver) {
+            (Event::WorkflowStarted(_), _) => {
+                self.timeline = Timeline::default();
+                self.memo = Memo::default();
+            }
+            (Event::Sources(recorded), driver) => {
+                let workflow = match driver {
+                    Driver::Live(host) => Some(host.checked().workflow.clone()),
+                    _ => sources::recorded_workflow(&recorded.files),
+                };
+                let provenance = self.timeline.prologue().and_then(|p| p.holdpoint.as_ref());
+                if let Some((workflow, provenance)) = workflow.zip(provenance) {
+                    self.program.load(&workflow, &provenance.root);
+                }
+            }
+            _ => {}
+        }
+        self.timeline.push(event);
+    }
+
+    pub(crate) fn spot(&self, point: &Point) -> Spot<'_> {
+        Spot::new(self, point)
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        &self.program.workflow().name
+    }
+
+    pub(crate) fn journal(&self) -> Option<&Path> {
+        match &self.driver {
+            Driver::None => None,
+            Driver::Live(host) => Some(host.trace()),
+            Driver::Replay(journal) => Some(journal),
+            Driver::Followed(feed) => feed.journal(),
+        }
+    }
+
+    pub(crate) fn host(&self) -> Option<&Host> {
+        match &self.driver {
+            Driver::Live(host) => Some(host),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn host_mut(&mut self) -> Result<&mut Host, Error> {
+        match &mut self.driver {
+            Driver::Live(host) => Ok(host),
+            Driver::None => Err(Error::NoRun),
+            Driver::Replay(_) | Driver::Followed(_) => Err(Error::NotLive),
+        }
+    }
+
+    /// The gates that can be answered from here, oldest first.
+    pub(crate) fn gates(&self) -> impl Iterator<Item = &Gate> {
+        let waiting = self.timeline.waiting_gates();
+        waiting.filter(|gate| self.takes_answer(gate))
+    }
+
+    /// The gate that showed `ticket`, if it can be answered from here.
+    pub(crate) fn gate(&self, ticket: &Digest) -> Option<&Gate> {
+        let waiting = self.timeline.waiting_gate(ticket);
+        waiting.filter(|gate| self.takes_answer(gate))
+    }
+
+    fn takes_answer(&self, gate: &Gate) -> bool {
+        matches!(self.driver, Driver::Live(_) | Driver::Followed(_))
+            && !self.answered.contains(&gate.digest)
+    }
+}

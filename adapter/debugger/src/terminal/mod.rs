@@ -1,0 +1,141 @@
+//! The terminal front end: the debug console, with the source line shown at each stop.
+
+mod keyboard;
+
+use std::io;
+
+use holdpoint_protocol::Status;
+use tokio::signal::unix::{SignalKind, signal};
+
+use self::keyboard::{Key, Keyboard};
+use crate::console::{Console, Response, complete};
+use crate::inspect::preview;
+pub use crate::session::Channel;
+use crate::session::{Session, Update};
+use crate::{Error, Settings};
+
+/// Shows the session to a person. Every text may quote a workflow or what it produced.
+pub trait Screen {
+    fn output(&mut self, channel: Channel, text: &str) -> io::Result<()>;
+    fn stop(&mut self, stop: &Stop<'_>) -> io::Result<()>;
+    /// A command had no effect.
+    fn error(&mut self, error: &Error) -> io::Result<()>;
+}
+
+/// Where the run has stopped.
+pub struct Stop<'a> {
+    /// As the Debug Adapter Protocol names it.
+    pub reason: &'a str,
+    pub description: &'a str,
+    /// The file's name, the line's number and its text.
+    pub line: Option<(&'a str, u32, &'a str)>,
+}
+
+/// A session in a terminal.
+pub struct Terminal {
+    session: Session,
+    console: Console,
+    exit_status: u8,
+}
+
+impl Terminal {
+    pub async fn open(settings: Settings) -> Result<Self, Error> {
+        let mut session = Session::default();
+        session.open(settings).await?;
+        session.configure();
+        Ok(Self {
+            session,
+            console: Console::default(),
+            exit_status: 0,
+        })
+    }
+
+    /// Takes commands until the run ends, and returns its exit status. A command is read only at a
+    /// stop, so piped input works as typed input does. At its end the run is parked.
+    pub async fn run(mut self, screen: &mut dyn Screen) -> io::Result<u8> {
+        let result = self.converse(screen).await;
+        // Only a screen that has gone away leaves a run unfinished.
+        self.session.leave();
+        self.session.wind_up().await;
+        result.map(|()| self.exit_status)
+    }
+
+    async fn converse(&mut self, screen: &mut dyn Screen) -> io::Result<()> {
+        let mut keyboard = Keyboard::open();
+        let mut interrupts = signal(SignalKind::interrupt())?;
+        let mut terminations = signal(SignalKind::terminate())?;
+        loop {
+            let is_busy = self.session.advance();
+            self.show(screen)?;
+            if self.session.has_ended() {
+                return Ok(());
+            } else if self.session.stop().is_ok() && !is_busy {
+                keyboard.ask();
+            }
+            tokio::select! {
+                key = keyboard.next() => match key {
+                    Key::Line(line) => self.execute(&line, screen).await?,
+                    Key::Tab(line, reply) => {
+                        let point = self.session.cursor().ok();
+                        let (start, found) = complete(&self.session, point.as_ref(), &line);
+                        reply.send((start, found.into_iter().map(|c| c.text).collect())).ok();
+                    }
+                    Key::End => self.session.leave(),
+                },
+                _ = interrupts.recv() => self.interrupt(),
+                _ = terminations.recv() => self.session.leave(),
+                () = self.session.wait(is_busy) => {}
+            }
+        }
+    }
+
+    /// Ctrl-C pauses. While the run is winding down, it stops waiting for that.
+    fn interrupt(&mut self) {
+        if self.session.is_winding_down() {
+            self.session.abort();
+        } else {
+            self.session.pause();
+        }
+    }
+
+    async fn execute(&mut self, line: &str, screen: &mut dyn Screen) -> io::Result<()> {
+        if line.trim().is_empty() {
+            return Ok(());
+        }
+        let cursor = self.session.cursor();
+        let text = match self.console.execute(&mut self.session, cursor, line).await {
+            Ok(Response::Text(text)) if text.is_empty() => return Ok(()),
+            Ok(Response::Text(text)) => text,
+            Ok(Response::Value(_, variable)) => variable.value().map(preview).unwrap_or_default(),
+            Err(error) => return screen.error(&error),
+        };
+        screen.output(Channel::Debugger, &(text + "\n"))
+    }
+
+    fn show(&mut self, screen: &mut dyn Screen) -> io::Result<()> {
+        let mut has_stopped = false;
+        for update in self.session.take_updates() {
+            match update {
+                Update::Output { channel, text, .. } => screen.output(channel, &text)?,
+                Update::Stopped => has_stopped = true,
+                Update::Ended(status) => {
+                    self.exit_status = status.unwrap_or(Status::Success.exit_status())
+                }
+                _ => {}
+            }
+        }
+        let (Ok(stop), true) = (self.session.stop(), has_stopped) else {
+            return Ok(());
+        };
+        self.console = Console::default();
+        let location = self.session.run.program.site(&stop.point.step).location();
+        let name = location.map(|location| location.file.name());
+        screen.stop(&Stop {
+            reason: stop.reason.as_str(),
+            description: &stop.describe(&self.session.run),
+            line: location.zip(name.as_deref()).and_then(|(location, name)| {
+                Some((name, location.line, location.file.line(location.line)?))
+            }),
+        })
+    }
+}

@@ -1,0 +1,208 @@
+//! Gates as paused frames, and answers that count once.
+
+use holdpoint_test_support::wait_until;
+use serde_json::{Value, json};
+
+use crate::editor::{Editor, assert_has, column, list, named, text};
+use crate::workflows::{EFFECTS, SHIP, SLOW, frames, project, two_gates};
+
+const AT_GATE: &str = "approval at approve";
+
+#[test]
+fn a_gate_shows_its_question_its_ticket_and_what_it_releases() {
+    let project = project(SHIP);
+    let mut editor = Editor::stopped(&project, json!({}), AT_GATE);
+    let approval = editor.shown(&["Approval"]);
+    assert_eq!(
+        (approval["message"].as_str(), approval["mode"].as_str()),
+        ("Ship 1.0?", "confirm")
+    );
+    assert_eq!(
+        frames(&project, "approval_requested")[0]["digest"],
+        approval["ticket"]
+    );
+    let gate = editor.gates().remove(0);
+    assert_eq!(
+        (text(&gate["ticket"]), text(&gate["expires"])),
+        (&*approval["ticket"], &*approval["expires"])
+    );
+    assert_has(
+        &editor.shown(&["Approval", "releases", "[0]"])["summary"],
+        "echo published",
+    );
+
+    editor.console("approve looks right");
+    let decided = &frames(&project, "approval_decided")[0];
+    let who = ["actor", "door", "reason"].map(|key| text(&decided[key]).to_owned());
+    assert_eq!(who, ["tester", "editor", "looks right"]);
+    assert_eq!(editor.finish(), 0);
+    assert_eq!(project.effects(EFFECTS), 1);
+}
+
+#[test]
+fn continuing_never_answers_even_if_the_gate_has_a_default() {
+    let project = project(&SHIP.replace(r#"?" }"#, r#"?", default: true }"#));
+    let mut editor = Editor::stopped(&project, json!({}), AT_GATE);
+    let ticket = editor.gates()[0]["ticket"].clone();
+    for motion in ["continue", "next", "stepIn", "stepOut"] {
+        assert_eq!(editor.go(motion), AT_GATE);
+    }
+    assert_eq!(editor.gates()[0]["ticket"], ticket);
+    assert_eq!(project.effects(EFFECTS), 0);
+}
+
+#[test]
+fn answering_never_continues() {
+    let project = project(SHIP);
+    let mut editor = Editor::stopped(&project, json!({}), AT_GATE);
+    editor.console("approve");
+    assert_eq!(editor.shown(&["Approval"])["answer"], "true");
+    assert_eq!(editor.shown(&["Tasks"])["publish"], "pending");
+    assert_eq!(editor.go("next"), "step at publish");
+    assert_eq!(project.effects(EFFECTS), 0);
+}
+
+#[test]
+fn a_watch_or_a_hover_is_never_a_command() {
+    let project = project(SHIP);
+    let mut editor = Editor::stopped(&project, json!({}), AT_GATE);
+    for context in ["watch", "hover", "clipboard", "variables"] {
+        editor.refusal(
+            "evaluate",
+            json!({"expression": "approve", "context": context}),
+        );
+    }
+    assert_eq!(editor.gates().len(), 1);
+    editor.call("evaluate", json!({"expression": "deny"}));
+    assert_eq!(editor.finish(), 0);
+    assert_eq!(project.effects(EFFECTS), 0);
+}
+
+#[test]
+fn a_doubled_answer_never_reaches_the_gate_ahead_or_beside() {
+    for in_sequence in [true, false] {
+        let project = project(&two_gates(in_sequence));
+        let mut editor = Editor::stopped(&project, json!({}), "approval at ask_left");
+        let answer = json!({"ticket": editor.gates()[0]["ticket"], "value": true});
+        editor.console("approve");
+        assert_has(
+            &editor.console_refusal("approve"),
+            "no_gate_waiting: no run is waiting for an answer",
+        );
+        assert_eq!(editor.go("continue"), "approval at ask_right");
+        let again = editor.request("holdpoint/answer", answer);
+        assert_eq!(again["body"]["error"]["variables"]["code"], "gate_settled");
+        assert_eq!(column(&editor.gates(), "task"), ["ask_right"]);
+        assert_eq!(project.effects("out/right"), 0);
+    }
+}
+
+#[test]
+fn parallel_gates_are_answered_in_any_order_and_release_only_their_own_work() {
+    for (first, second) in [("left", "right"), ("right", "left")] {
+        let project = project(&two_gates(false));
+        let mut editor = Editor::stopped(&project, json!({}), "approval at ask_left");
+        let gates = editor.gates();
+        assert_eq!(column(&gates, "task"), ["ask_left", "ask_right"]);
+        let ticket = &gates[usize::from(first == "right")]["ticket"];
+        editor.call(
+            "holdpoint/answer",
+            json!({"ticket": ticket, "value": true, "reason": "fine"}),
+        );
+        assert_eq!(editor.go("continue"), format!("approval at ask_{second}"));
+        wait_until("the first effect is done", || {
+            project.effects(format!("out/{first}")) == 1
+        });
+        assert_eq!(project.effects(format!("out/{second}")), 0);
+        editor.console("approve");
+        assert_eq!(editor.finish(), 0);
+        assert_eq!(
+            (project.effects("out/left"), project.effects("out/right")),
+            (1, 1)
+        );
+    }
+}
+
+#[test]
+fn other_gates_and_calls_are_threads_to_inspect_and_answer() {
+    let slow = &SLOW[SLOW.find("  wait:").unwrap()..SLOW.find("  then:").unwrap()];
+    let project =
+        project(&(two_gates(false).replace("fs: {", r#"fs: { read: ["out/**"],"#) + slow));
+    let mut editor = Editor::stopped(&project, json!({}), "approval at ask_left");
+    let threads = list(&editor.call("threads", Value::Null)["threads"]);
+    assert_eq!(
+        column(&threads, "name"),
+        ["pair", "ask_right · waits for an answer", "wait · running"]
+    );
+    assert_eq!(editor.stack(&threads[2]["id"])[0]["name"], "wait");
+
+    let frame = editor.stack(&threads[1]["id"])[0]["id"].take();
+    let approval = named(&editor.scopes(&frame), "Approval");
+    assert_eq!(
+        named(&editor.children(&approval), "message")["value"],
+        "Go right?"
+    );
+    let approve = json!({"expression": "approve", "frameId": frame, "context": "repl"});
+    editor.call("evaluate", approve.clone());
+    assert_has(&editor.refusal("evaluate", approve), "no_gate_waiting");
+    assert_eq!(column(&editor.gates(), "task"), ["ask_left"]);
+    project.write("out/go", "");
+}
+
+#[test]
+fn an_answer_that_does_not_fit_consumes_nothing() {
+    let project = project(
+        r#"nika: form
+permits: { tools: ["nika:prompt"] }
+tasks:
+  size:
+    invoke:
+      tool: nika:prompt
+      args: { message: "Which?", mode: choice, choices: [small, large] }
+  name:
+    after: { size: success }
+    invoke:
+      tool: nika:prompt
+      args: { message: "Who?", mode: input }
+"#,
+    );
+    let mut editor = Editor::stopped(&project, json!({}), "approval at size");
+    for wrong in ["approve", "answer huge"] {
+        assert_has(&editor.console_refusal(wrong), "invalid_answer");
+    }
+    editor.console("answer \"large\"");
+    assert_eq!(editor.go("continue"), "approval at name");
+    editor.console("answer 42 Élan Road");
+    assert_eq!(
+        editor.console("[tasks.size.output, tasks.name.output]"),
+        r#"["large", "42 Élan Road"]"#
+    );
+}
+
+#[test]
+fn an_expired_ticket_is_replaced_and_shown_again() {
+    let project = project(SHIP);
+    let mut editor = Editor::stopped(&project, json!({"approvalTtl": 1}), AT_GATE);
+    let first = editor.gates()[0]["ticket"].clone();
+    // A ticket's expiry is only noticed by an answer, so there is no message to wait for.
+    std::thread::sleep(std::time::Duration::from_millis(1100));
+    assert_has(&editor.console_refusal("approve"), "ticket_renewed");
+    assert_eq!(editor.next_stop().summary(), AT_GATE);
+    assert_ne!(editor.shown(&["Approval"])["ticket"], first);
+    assert_eq!(project.effects(EFFECTS), 0);
+}
+
+#[test]
+fn an_answer_from_a_terminal_reaches_the_stopped_run() {
+    let project = project(SHIP);
+    let mut editor = Editor::stopped(&project, json!({}), AT_GATE);
+    let ticket = editor.gates()[0]["ticket"].clone();
+    project
+        .holdpoint(&["answer", text(&ticket), "yes"])
+        .assert_status(0);
+    editor.await_output("approved by tester (terminal)");
+    assert_has(&editor.console_refusal("deny"), "no_gate_waiting");
+    assert_eq!(project.effects(EFFECTS), 0);
+    assert_eq!(editor.finish(), 0);
+    assert_eq!(project.effects(EFFECTS), 1);
+}
