@@ -20,7 +20,7 @@ impl Run {
     /// Ends a side effect that has not finished since [`Command::Hurry`].
     pub fn cut_short(&mut self, id: JobId, now: Timestamp) {
         self.at(now, |run| {
-            run.stop(id, &Stop::Cancel(Cancellation::Upstream))
+            run.stop(id, &Stop::Cancel(Cancellation::Upstream));
         });
     }
 

@@ -1,0 +1,7 @@
+//! Drives the state machine by hand: no I/O, and a clock that the test moves.
+
+mod driver;
+mod gates;
+mod resuming;
+mod scheduling;
+mod stepping;

@@ -1,0 +1,56 @@
+use crate::driver::Driver;
+
+const SEND: &str = "tasks:
+  each: { for_each: { items: [a, b, c], max_parallel: 1 }, exec: { command: [send, '${{ item }}'] } }";
+
+#[test]
+fn an_edit_repeats_only_the_calls_that_it_changes() {
+    let mut driver = Driver::start(SEND);
+    driver.succeed("each[0]", "");
+    driver.succeed("each[1]", "");
+    driver.fail("each[2]");
+    let mut driver = driver.resume(&SEND.replace("a, b", "z, b"));
+    assert_eq!(driver.running(), ["each[0]"]);
+    driver.succeed("each[0]", "");
+    assert_eq!(driver.ending("each[1]"), Some("task_cache_hit"));
+    assert_eq!(driver.running(), ["each[2]"]);
+}
+
+#[test]
+fn a_side_effect_that_was_cancelled_midway_stays_unknown() {
+    let mut driver = Driver::start(SEND);
+    driver.run.cancel(driver.now);
+    driver.obey();
+    let memory = driver.memory();
+    let unknown: Vec<_> = memory
+        .unsettled()
+        .map(|started| started.task.as_str())
+        .collect();
+    assert_eq!(unknown, ["each[0]"]);
+}
+
+#[test]
+fn a_cleanup_runs_again_when_its_producer_does() {
+    let body = "tasks:
+  work: { exec: { command: [a] } }
+  tidy: { after: { work: unwind }, exec: { command: [b] } }";
+    let mut driver = Driver::start(body);
+    driver.fail("work");
+    driver.succeed("tidy", "");
+    let mut driver = driver.resume(body);
+    driver.succeed("work", "");
+    assert_eq!(driver.running(), ["tidy"]);
+}
+
+#[test]
+fn a_binding_that_the_call_does_not_read_still_makes_it_run_again() {
+    let body = "tasks:
+  build: { exec: { command: [make, one] } }
+  deploy: { with: { built: '${{ tasks.build.output }}' }, exec: { command: [deploy] } }";
+    let mut driver = Driver::start(body);
+    driver.succeed("build", "v1");
+    driver.succeed("deploy", "");
+    let mut driver = driver.resume(&body.replace("one", "two"));
+    driver.succeed("build", "v2");
+    assert_eq!(driver.running(), ["deploy"]);
+}
