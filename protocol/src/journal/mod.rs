@@ -3,11 +3,11 @@
 //! The hash chain and the line format are the store's; this is the meaning of a line.
 
 mod embedded;
+mod fields;
 mod memory;
 mod run;
 mod task;
 
-use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 pub use self::memory::{Inherited, KnownGate, Started};
@@ -122,69 +122,6 @@ impl Event {
         }
     }
 
-    /// The frame's `fields`, in order.
-    pub fn fields(&self) -> Map<String, Value> {
-        match self {
-            Self::WorkflowStarted(event) => object(event),
-            Self::Sources(event) => object(event),
-            Self::Inherited(event) => object(event),
-            Self::TaskStarted(event) => object(event),
-            Self::PermitChecked(event) => object(event),
-            Self::ToolInvoked(event) => object(event),
-            Self::CallReturned(event) => object(event),
-            Self::AttemptFailed(event) => object(event),
-            Self::Retrying(event) => object(event),
-            Self::Logged(event) => object(event),
-            Self::Overridden(event) => object(event),
-            Self::Settled(event) => event.fields(),
-            Self::ApprovalRequested(event) => object(event),
-            Self::ApprovalDecided(event) => object(event),
-            Self::ApprovalRetired(event) => object(event),
-            Self::Paused(event) => event.fields(),
-            Self::Ended(event) => object(event),
-            Self::Other { fields, .. } => fields.clone(),
-        }
-    }
-
-    /// Reads a frame's `kind` and `fields`. What is not understood is kept as [`Self::Other`].
-    pub fn from_fields(kind: &str, mut fields: Map<String, Value>) -> Self {
-        let implied = match kind {
-            "workflow_completed" => Some(("status", "success".into())),
-            "workflow_failed" => Some(("status", "failure".into())),
-            "workflow_cancelled" => Some(("status", "cancelled".into())),
-            "task_cache_hit" => Some(("reused", true.into())),
-            _ => None,
-        };
-        fields.extend(implied.map(|(key, value)| (key.to_owned(), value)));
-        let known = match kind {
-            "workflow_started" => read(&fields).map(Self::WorkflowStarted),
-            "sources_recorded" => read(&fields).map(Self::Sources),
-            "checkpoint_inherited" => read(&fields).map(Self::Inherited),
-            "task_started" => read(&fields).map(Self::TaskStarted),
-            "permit_checked" => read(&fields).map(Self::PermitChecked),
-            "tool_invoked" => read(&fields).map(Self::ToolInvoked),
-            "call_returned" => read(&fields).map(Self::CallReturned),
-            "attempt_failed" => read(&fields).map(Self::AttemptFailed),
-            "task_retrying" => read(&fields).map(Self::Retrying),
-            "task_logged" => read(&fields).map(Self::Logged),
-            "override_applied" => read(&fields).map(Self::Overridden),
-            "task_completed" | "task_failed" | "task_skipped" | "task_cancelled"
-            | "task_cache_hit" => read(&fields).map(Self::Settled),
-            "approval_requested" | "approval_minted" => read(&fields).map(Self::ApprovalRequested),
-            "approval_decided" => read(&fields).map(Self::ApprovalDecided),
-            "approval_retired" => read(&fields).map(Self::ApprovalRetired),
-            "workflow_paused" => read(&fields).map(Self::Paused),
-            "workflow_completed" | "workflow_failed" | "workflow_cancelled" => {
-                read(&fields).map(Self::Ended)
-            }
-            _ => None,
-        };
-        known.unwrap_or_else(|| Self::Other {
-            kind: kind.to_owned(),
-            fields,
-        })
-    }
-
     /// The step that this event is about.
     pub fn step(&self) -> Option<&Step> {
         step_of!(self, &)
@@ -200,8 +137,4 @@ fn object(event: &impl serde::Serialize) -> Map<String, Value> {
         Ok(Value::Object(fields)) => fields,
         _ => Map::new(),
     }
-}
-
-fn read<T: DeserializeOwned>(fields: &Map<String, Value>) -> Option<T> {
-    T::deserialize(fields).ok()
 }

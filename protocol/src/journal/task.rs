@@ -199,11 +199,19 @@ impl Settlement {
     }
 
     /// The spec's frame repeats a success's value as `output`.
-    pub(super) fn fields(&self) -> Map<String, Value> {
-        let mut fields = super::object(self);
-        if let Some(value) = &self.outcome.payload.value {
-            fields.insert("output".to_owned(), value.to_string().into());
+    pub(super) fn fields(&self) -> impl Serialize {
+        #[derive(Serialize)]
+        struct Fields<'a> {
+            #[serde(flatten)]
+            settled: &'a Settlement,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            output: Option<String>,
         }
-        fields
+
+        let value = self.outcome.payload.value.as_deref();
+        Fields {
+            settled: self,
+            output: value.and_then(|value| serde_json::to_string(value).ok()),
+        }
     }
 }

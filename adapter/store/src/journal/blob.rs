@@ -4,11 +4,12 @@ use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 use holdpoint_protocol::Digest;
+use holdpoint_protocol::journal::Frame;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::MAX_VALUE_BYTES;
-use super::line::Field;
+use super::line::{Field, Line};
 use crate::disk::folder_of;
 use crate::{Error, Flaw, Result, Store};
 
@@ -26,46 +27,48 @@ pub(crate) fn folder_of_blobs(journal: &Path) -> PathBuf {
     journal.with_extension("blobs")
 }
 
-/// Moves out the largest values until the rest fit in `room`. Returns the files to write.
-pub(super) fn spill(fields: &mut [Field], room: usize, journal: &Path) -> Vec<(PathBuf, Vec<u8>)> {
+/// Moves the largest values out of `list`, the text of a line's fields, until the rest fit in
+/// `room`. Returns the new text, and adds the files to write to `files`.
+pub(super) fn spill(
+    list: &[u8],
+    room: usize,
+    journal: &Path,
+    files: &mut Vec<(PathBuf, Vec<u8>)>,
+) -> serde_json::Result<Vec<u8>> {
     let folder = folder_of_blobs(journal);
     let folder = folder.file_name().unwrap_or_default().to_string_lossy();
-    let encode = |field: &Field| serde_json::to_vec(&field.value).unwrap_or_default();
-    let mut encoded: Vec<_> = fields.iter_mut().map(|f| (encode(f), f)).collect();
-    encoded.sort_by_key(|(text, _)| Reverse(text.len()));
-    let mut inline: usize = encoded.iter().map(|(text, _)| text.len()).sum();
+    let mut fields: Vec<Field<'_>> = serde_json::from_slice(list)?;
+    let mut by_size: Vec<_> = fields.iter_mut().collect();
+    by_size.sort_by_key(|field| Reverse(field.value.map(|value| value.get().len())));
 
-    let mut files = Vec::new();
-    for (text, field) in encoded {
-        if inline <= room {
+    let mut inline = list.len();
+    for field in by_size {
+        let Some(text) = field.value.take_if(|_| inline > room).map(RawValue::get) else {
             break;
-        }
+        };
         inline -= text.len();
         let blob = Blob {
             folder: folder.to_string(),
-            sha256: Digest::of(&text),
+            sha256: Digest::of(text),
             bytes: text.len(),
         };
-        files.push((blob.path(folder_of(journal)), text));
-        field.value = Value::Null;
+        files.push((blob.path(folder_of(journal)), text.into()));
         field.blob = Some(Box::new(blob));
     }
-    files
+    serde_json::to_vec(&fields)
 }
 
-/// Puts back the values that line number `line` of `journal` keeps outside itself.
-pub(super) fn restore(
-    fields: &mut [Field],
-    store: &Store,
-    journal: &Path,
-    line: u64,
-) -> Result<()> {
-    for field in fields {
-        if let Some(blob) = field.blob.take() {
-            field.value = blob.load(store, journal, line)?;
-        }
+/// The frame of `line`, number `number` of `journal`, with the values that it keeps outside itself.
+pub(super) fn restore(line: Line<'_>, store: &Store, journal: &Path, number: u64) -> Result<Frame> {
+    let blobs = line.fields.iter().filter_map(|field| field.blob.as_ref());
+    let values = blobs.map(|blob| blob.load(store, journal, number));
+    let values: Vec<_> = values.collect::<Result<_>>()?;
+    let mut line = line;
+    let spilled = line.fields.iter_mut().filter(|field| field.blob.is_some());
+    for (field, value) in spilled.zip(&values) {
+        field.value = Some(value);
     }
-    Ok(())
+    Ok(line.frame())
 }
 
 impl Blob {
@@ -75,7 +78,7 @@ impl Blob {
         beside.join(folder).join(format!("{}.json", self.sha256))
     }
 
-    fn load(&self, store: &Store, journal: &Path, line: u64) -> Result<Value> {
+    fn load(&self, store: &Store, journal: &Path, line: u64) -> Result<Box<RawValue>> {
         let unsound = |flaw| Error::Unsound {
             path: journal.to_owned(),
             flaw,

@@ -64,6 +64,6 @@ pub struct Decoder {
 impl Decoder {
     pub fn decode(&mut self, line: &str) -> Result<Frame, Flaw> {
         self.lines += 1;
-        Line::parse(line.as_bytes(), self.lines).map(Line::into_frame)
+        Line::parse(line.as_bytes(), self.lines).map(|line| line.frame())
     }
 }

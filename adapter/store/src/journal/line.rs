@@ -2,17 +2,19 @@
 
 use std::borrow::Cow;
 use std::io::Write;
+use std::ops::Range;
 
 use holdpoint_protocol::journal::{Event, Frame};
 use holdpoint_protocol::{Digest, Timestamp};
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::value::RawValue;
 use uuid::Uuid;
 
 use super::blob::Blob;
+use super::pairs;
 use crate::Flaw;
 
-/// A line as it is read. Members that we do not know are ignored.
+/// A line as it is read, its values still as text. Members that we do not know are ignored.
 #[derive(Deserialize)]
 pub(super) struct Line<'a> {
     pub(super) chain: Digest,
@@ -20,18 +22,26 @@ pub(super) struct Line<'a> {
     pub(super) timestamp: Timestamp,
     #[serde(borrow)]
     pub(super) kind: Cow<'a, str>,
-    #[serde(default)]
-    pub(super) fields: Vec<Field>,
+    #[serde(default, borrow)]
+    pub(super) fields: Vec<Field<'a>>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Field {
-    pub(super) key: String,
-    #[serde(default)]
-    pub(super) value: Value,
+pub(super) struct Field<'a> {
+    #[serde(borrow)]
+    pub(super) key: Cow<'a, str>,
+    #[serde(borrow)]
+    pub(super) value: Option<&'a RawValue>,
     /// Where the value is, when it is too large for the line.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) blob: Option<Box<Blob>>,
+}
+
+/// What [`write`] wrote.
+pub(super) struct Written {
+    /// Where in the buffer the list of fields is.
+    pub(super) fields: Range<usize>,
+    pub(super) depth: usize,
 }
 
 impl<'a> Line<'a> {
@@ -55,37 +65,30 @@ impl<'a> Line<'a> {
         })
     }
 
-    pub(super) fn into_frame(self) -> Frame {
-        let fields = self.fields.into_iter();
-        let fields: Map<_, _> = fields.map(|field| (field.key, field.value)).collect();
+    pub(super) fn frame(&self) -> Frame {
+        let fields = self.fields.iter();
+        let fields = fields.map(|field| (&*field.key, field.value.unwrap_or(RawValue::NULL)));
         Frame {
             at: self.timestamp,
-            event: Event::from_fields(&self.kind, fields),
+            event: Event::parse(&self.kind, fields),
         }
-    }
-
-    /// Appends the line's text, with no newline. Its members are sorted, as the spec's are.
-    pub(super) fn write(&self, id: Uuid, to: &mut Vec<u8>) {
-        // These values always serialize, and a vector always takes the bytes.
-        let _ = write!(
-            to,
-            r#"{{"chain":"{}","correlation":null,"fields":"#,
-            self.chain
-        );
-        let _ = serde_json::to_writer(&mut *to, &self.fields);
-        let _ = write!(to, r#","id":{{"uuid":"{id}"}},"kind":"#);
-        let _ = serde_json::to_writer(&mut *to, &self.kind);
-        let _ = write!(to, r#","run":null,"timestamp":{}}}"#, self.timestamp.0);
     }
 }
 
-impl Field {
-    pub(super) fn all_of(event: &Event) -> Vec<Self> {
-        let inline = |(key, value)| Self {
-            key,
-            value,
-            blob: None,
-        };
-        event.fields().into_iter().map(inline).collect()
-    }
+/// Appends the line of `frame`, with no newline. Its members are sorted, as the spec's are.
+pub(super) fn write(
+    frame: &Frame,
+    chain: Digest,
+    id: Uuid,
+    to: &mut Vec<u8>,
+) -> serde_json::Result<Written> {
+    // A vector always takes the bytes.
+    let _ = write!(to, r#"{{"chain":"{chain}","correlation":null,"fields":"#);
+    let start = to.len();
+    let depth = pairs::write(&frame.event, to)?;
+    let fields = start..to.len();
+    let _ = write!(to, r#","id":{{"uuid":"{id}"}},"kind":"#);
+    serde_json::to_writer(&mut *to, frame.event.kind())?;
+    let _ = write!(to, r#","run":null,"timestamp":{}}}"#, frame.at.0);
+    Ok(Written { fields, depth })
 }

@@ -4,6 +4,7 @@ mod blob;
 mod chain;
 mod ends;
 mod line;
+mod pairs;
 mod reader;
 mod summary;
 mod verify;

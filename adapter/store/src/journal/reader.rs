@@ -8,7 +8,6 @@ use holdpoint_protocol::journal::{Event, Frame, Prologue, TRACE_FORMAT};
 use serde_json::json;
 
 use super::chain::Chain;
-use super::line::Field;
 use super::{Journals, MAX_JOURNAL_BYTES, MAX_LINE_BYTES, blob};
 use crate::disk::Source;
 use crate::error::During;
@@ -102,7 +101,7 @@ impl Reader {
         let Some(is_terminated) = self.fill()? else {
             return Ok(None);
         };
-        let mut line = match self.chain.link(&self.text) {
+        let line = match self.chain.link(&self.text) {
             Ok(line) => line,
             Err(Flaw::Malformed { .. } | Flaw::Blank { .. }) if !is_terminated => return Ok(None),
             Err(flaw) => return Err(self.unsound(flaw)),
@@ -113,8 +112,7 @@ impl Reader {
             Position::BeforeNewline
         };
         self.has_blobs = line.fields.iter().any(|field| field.blob.is_some());
-        blob::restore(&mut line.fields, &self.store, &self.path, self.chain.lines)?;
-        let frame = line.into_frame();
+        let frame = blob::restore(line, &self.store, &self.path, self.chain.lines)?;
         match &frame.event {
             Event::WorkflowStarted(prologue) if prologue.trace_format > TRACE_FORMAT => {
                 Err(self.unsound(Flaw::NewerFormat(prologue.trace_format)))
@@ -213,7 +211,8 @@ impl Entry {
         }
         let mut line: serde_json::Value = serde_json::from_str(&self.line).unwrap_or_default();
         if let Some(fields) = line.get_mut("fields") {
-            *fields = json!(Field::all_of(&self.frame.event));
+            let pair = |(key, value)| json!({"key": key, "value": value});
+            *fields = self.frame.event.fields().into_iter().map(pair).collect();
         }
         line.to_string()
     }

@@ -71,7 +71,7 @@ impl Journals<'_> {
             return Ok(Default::default());
         }
         let last = self.read_end(&mut listing)?;
-        let last = Line::parse(&last, 0).map(|line| line.into_frame().event);
+        let last = Line::parse(&last, 0).map(|line| line.frame().event);
         let gates = match last {
             Ok(Event::Paused(paused)) if !paused.gates.is_empty() => paused.gates,
             _ => self.summary(path)?.gates,

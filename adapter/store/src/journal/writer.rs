@@ -10,8 +10,7 @@ use holdpoint_protocol::Digest;
 use holdpoint_protocol::journal::{Event, Frame, Prologue, Provenance};
 use serde_json::Value;
 
-use super::line::{Field, Line};
-use super::{MAX_DEPTH, MAX_JOURNAL_BYTES, MAX_LINE_BYTES, MAX_VALUE_BYTES, blob, genesis};
+use super::{MAX_DEPTH, MAX_JOURNAL_BYTES, MAX_LINE_BYTES, MAX_VALUE_BYTES, blob, genesis, line};
 use crate::disk::Append;
 use crate::error::During;
 use crate::receipt::{Receipt, Tally};
@@ -82,7 +81,7 @@ impl Writer {
     pub fn append(&mut self, frame: &Frame) -> String {
         let start = self.buffer.len();
         let flaw = self.encode(frame).err();
-        let text = String::from_utf8_lossy(&self.buffer[start..]).into_owned();
+        let text = String::from_utf8(self.buffer[start..].to_vec()).unwrap_or_default();
         if self.failure.is_none() {
             self.failure = flaw.map(Failure::Overflow);
         }
@@ -141,43 +140,38 @@ impl Writer {
 
     fn encode(&mut self, frame: &Frame) -> Result<(), Flaw> {
         let number = u64::from(self.frames) + 1;
-        let mut line = Line {
-            chain: self.head,
-            timestamp: frame.at,
-            kind: frame.event.kind().into(),
-            fields: Field::all_of(&frame.event),
-        };
-        let embedded = match &frame.event {
-            Event::Settled(settled) => Some(settled.outcome.value()),
-            _ => None,
-        };
-        let values = line.fields.iter().map(|field| &field.value);
-        let is_too_deep = values.chain(embedded).any(|v| is_deeper(v, MAX_DEPTH));
-
         let mut counter = [0; 10];
         counter[..6].copy_from_slice(&self.id_seed.as_bytes()[..6]);
         counter[6..].copy_from_slice(&self.frames.to_be_bytes());
         let id = uuid::Builder::from_unix_timestamp_millis(frame.at.as_millis(), &counter);
         let id = id.into_uuid();
 
+        let unwritable = |cause: serde_json::Error| Flaw::Malformed {
+            line: number,
+            cause: cause.to_string(),
+        };
         let start = self.buffer.len();
-        line.write(id, &mut self.buffer);
+        let written = line::write(frame, self.head, id, &mut self.buffer).map_err(unwritable)?;
         let room = if self.bytes < ROOMY_JOURNAL_BYTES {
             MAX_LINE_BYTES
         } else {
             SHORT_LINE_BYTES
         };
         if self.buffer.len() - start > room {
-            // Half is left for the keys and the references.
-            let blobs = blob::spill(&mut line.fields, room / 2, &self.path);
-            self.buffer.truncate(start);
-            line.write(id, &mut self.buffer);
+            let (fields, mut blobs) = (&self.buffer[written.fields.clone()], Vec::new());
+            // Half is left for the references and the rest of the line.
+            let short = blob::spill(fields, room / 2, &self.path, &mut blobs);
+            self.buffer
+                .splice(written.fields, short.map_err(unwritable)?);
             if blobs.iter().any(|(_, text)| text.len() > MAX_VALUE_BYTES) {
                 return Err(Flaw::ValueTooLarge { line: number });
             }
             self.blobs.extend(blobs);
         }
 
+        // An outcome is written as text, and is parsed all the same.
+        let is_too_deep = written.depth > MAX_DEPTH
+            || matches!(&frame.event, Event::Settled(it) if is_deeper(it.outcome.value(), MAX_DEPTH));
         let length = self.buffer.len() - start;
         if is_too_deep {
             Err(Flaw::TooDeep { line: number })

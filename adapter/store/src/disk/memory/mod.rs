@@ -97,8 +97,15 @@ impl Machine {
         }
     }
 
+    /// Kills every process, and drops the faults that were in store for them.
     pub fn cut_power(&self) {
-        self.state().cut_power();
+        let mut state = self.state();
+        state.cut_power();
+        let processes = state.processes.iter_mut();
+        let faults: Vec<_> = processes.map(|it| std::mem::take(&mut it.faults)).collect();
+        // A fault may own a lock, whose release needs the state.
+        drop(state);
+        drop(faults);
     }
 
     /// How many syncs, of files and of folders, there have been.

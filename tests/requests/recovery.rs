@@ -1,0 +1,88 @@
+//! `request inspect` and `request recover`.
+
+use std::fs;
+
+use holdpoint_test_support::{ModelServer, Output, Process, Project, binary, wait_until};
+
+use crate::{EFFECTS, order, receipt_of, shop};
+
+fn request(project: &Project, action: &str) -> Output {
+    project.holdpoint(&["request", action, "order.nika", "order-7", "--json"])
+}
+
+/// Pastes a reply's next step into a shell.
+fn follow(project: &Project, next: &serde_json::Value) -> Output {
+    let line = next.as_str().unwrap().strip_prefix("holdpoint").unwrap();
+    let mut shell = project.program("sh");
+    shell.args(["-c", &format!("\"$0\" {line}")]).arg(binary());
+    Process::spawn(&mut shell).finish()
+}
+
+#[test]
+fn a_missing_receipt_is_rebuilt_without_running_anything() {
+    let model = ModelServer::echo();
+    let project = shop(&model);
+    let receipt = receipt_of(order(&project, &[]).trace());
+    let original = project.read(&receipt);
+    fs::remove_file(&receipt).unwrap();
+
+    let retry = order(&project, &[]);
+    retry.assert_refused("recovery_required");
+    let evidence = request(&project, "inspect").json();
+    assert_eq!(evidence["state"], "receipt_missing");
+    assert_eq!(evidence["status"], "success");
+    assert!(!receipt.exists());
+
+    follow(&project, &retry.verdict["next"])
+        .assert_status(0)
+        .assert_says("rebuilt");
+    assert_eq!(project.read(&receipt), original);
+    assert_eq!(
+        request(&project, "recover").assert_status(0).json()["state"],
+        "finished"
+    );
+    assert_eq!(order(&project, &[]).verdict["replayed"], true);
+    assert_eq!((model.calls(), project.effects(EFFECTS)), (1, 1));
+}
+
+#[test]
+fn a_request_killed_in_a_side_effect_is_finished_by_its_next_steps() {
+    let model = ModelServer::echo();
+    let project = shop(&model);
+    project.edit("order.nika", ">> out/effects", ">> out/effects; sleep 60");
+    let running = project.spawn(&["run", "order.nika", "--request-id", "order-7"]);
+    wait_until("the payment", || project.effects(EFFECTS) == 1);
+    assert_eq!(order(&project, &[]).verdict["status"], "running");
+    assert_eq!(request(&project, "inspect").json()["held"], true);
+    running.kill();
+
+    order(&project, &[]).assert_refused("recovery_required");
+    let evidence = request(&project, "inspect").json();
+    assert_eq!(evidence["outcome_unknown"][0], "pay");
+    assert_eq!(
+        request(&project, "recover").assert_status(3).json()["next"],
+        evidence["next"]
+    );
+    follow(&project, &evidence["next"])
+        .assert_status(3)
+        .assert_says("--assume");
+
+    project
+        .run(&["order.nika", "--resume", "latest", "--assume", "pay=done"])
+        .assert_status(0);
+    assert_eq!(
+        order(&project, &[]).assert_status(0).verdict["replayed"],
+        true
+    );
+    assert_eq!((model.calls(), project.effects(EFFECTS)), (1, 1));
+}
+
+#[test]
+fn an_unknown_request_or_file_is_named() {
+    let project = shop(&ModelServer::echo());
+    request(&project, "inspect")
+        .assert_status(2)
+        .assert_says("no request order-7");
+    let missing = project.holdpoint(&["request", "recover", "absent.nika", "order-7"]);
+    missing.assert_status(2).assert_says("absent.nika");
+}
