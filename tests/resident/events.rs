@@ -73,7 +73,7 @@ tasks:
     let project = project().with_file("long.nika", workflow);
     let server = Server::start(&project);
     // Far more than a socket's buffers hold.
-    let inputs = json!({"items": Vec::from_iter(0..150), "text": "x".repeat(20_000)});
+    let inputs = json!({"items": (0..150).collect::<Vec<_>>(), "text": "x".repeat(20_000)});
     let submission = json!({"workflow": "long.nika", "inputs": inputs});
     let id = text(&server.submit("k", &submission).expect(202)["id"]);
     let stalled = server.events(&id, 0);
@@ -81,6 +81,20 @@ tasks:
     assert_eq!(eager.last().unwrap()["status"], "succeeded");
     assert_gapless(&eager);
     assert!(stalled.eq(eager));
+}
+
+#[test]
+fn a_paused_jobs_stream_stays_open_with_heartbeats_that_carry_no_id() {
+    let project = project();
+    let server = Server::start(&project);
+    let id = server.run("pay", "k");
+    let stream = server.open(&format!("GET /v1/jobs/{id}/events"), &[], "");
+    let lines = stream.unwrap().until_comment();
+    let [.., last_event, blank] = lines.as_slice() else {
+        panic!("{lines:?}");
+    };
+    assert!(last_event.contains("workflow_paused") && blank.is_empty());
+    server.expect_job(&id, "paused");
 }
 
 #[test]

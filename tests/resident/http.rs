@@ -61,6 +61,12 @@ impl Open {
         })
     }
 
+    /// The body's lines up to the first that is a comment in an event stream.
+    pub(crate) fn until_comment(self) -> Vec<String> {
+        let lines = self.body.lines().map(Result::unwrap);
+        lines.take_while(|line| !line.starts_with(':')).collect()
+    }
+
     /// The data of each server-sent event, whose id must be its sequence number.
     pub(crate) fn events(self) -> impl Iterator<Item = Value> {
         assert_eq!(self.status, 200);

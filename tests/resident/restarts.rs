@@ -66,7 +66,7 @@ fn no_accepted_job_is_lost_or_run_twice_whenever_the_resident_dies() {
         let response = server.send("POST /v1/jobs", &key, &submission(n));
         assert!(response.status == 200 || (response.status == 202 && !accepted.contains(&n)));
         let id = text(&response.body["id"]);
-        assert_gapless(&Vec::from_iter(server.events(&id, 0)));
+        assert_gapless(&server.events(&id, 0).collect::<Vec<_>>());
         match text(&server.job(&id)["status"]).as_str() {
             "succeeded" => succeeded.push(n.to_string()),
             status => assert_eq!(status, "interrupted"),
@@ -147,7 +147,7 @@ fn a_recovery_does_not_outlive_a_second_crash() {
         (project.effects("out/busy"), project.effects("out/done")),
         (2, 1)
     );
-    assert_gapless(&Vec::from_iter(server.events(&id, 0)));
+    assert_gapless(&server.events(&id, 0).collect::<Vec<_>>());
 }
 
 #[test]
@@ -160,6 +160,20 @@ fn an_interrupted_job_can_be_cancelled() {
         .act(&id, "recover", &json!({"from": "busy"}))
         .assert_refused(409, "not_interrupted");
     assert_eq!(project.effects("out/busy"), 1);
+}
+
+#[test]
+fn a_job_that_cannot_write_its_journal_waits_to_be_recovered() {
+    let project = project().with_file(".nika/traces", "not a folder");
+    let server = Server::start(&project);
+    let id = server.run("send", "k");
+    let job = server.expect_job(&id, "interrupted");
+    assert_eq!(job["error"]["code"], "storage_unavailable");
+    assert_eq!(project.effects("out/sent"), 0);
+    std::fs::remove_file(project.path(".nika/traces")).unwrap();
+    server.act(&id, "recover", &json!({})).expect(200);
+    server.expect_job(&id, "succeeded");
+    assert_eq!(project.effects("out/sent"), 1);
 }
 
 #[test]
@@ -208,7 +222,8 @@ tasks:
 "#;
     let project = project().with_file("steps.nika", workflow);
     let server = Server::start(&project);
-    let submission = json!({"workflow": "steps.nika", "inputs": {"items": Vec::from_iter(0..30)}});
+    let submission =
+        json!({"workflow": "steps.nika", "inputs": {"items": (0..30).collect::<Vec<_>>()}});
     let id = text(&server.submit("k", &submission).expect(202)["id"]);
     project.await_effects("out/steps", 1);
     server.stop();

@@ -148,6 +148,21 @@ fn a_missed_slot_follows_its_policy() {
 }
 
 #[test]
+fn a_workflow_reads_the_slot_that_it_serves() {
+    let project = project();
+    let outputs = r#"slot: "${{ run.scheduled_for }}", missed: "${{ run.missed }}""#;
+    project.edit("hello.nika", r#"name: "${{ inputs.name }}""#, outputs);
+    let server = Server::start(&project);
+    let when = json!({"kind": "once", "at": "2020-01-01T01:00:00+01:00"});
+    let draft = json!({"workflow": "hello.nika", "when": when, "missed": "catch-up"});
+    put(&server, "s", CREATE, &draft).expect(200);
+    let job = server.expect_job(&text(&slot(&server, "s", 1)["job"]), "succeeded");
+    let at = "2020-01-01T00:00:00.000Z";
+    let missed = json!({"first": at, "last": at, "count": 1});
+    assert_eq!(job["outputs"], json!({"slot": at, "missed": missed}));
+}
+
+#[test]
 fn a_slot_behind_a_paused_job_names_the_gate_or_replaces_the_job() {
     let project = project();
     let server = Server::start(&project);

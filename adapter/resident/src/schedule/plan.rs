@@ -101,7 +101,7 @@ impl Plan {
 
     /// Adds a slot to the skipped stretch, and returns the stretch's length.
     fn skip(&mut self, at: Timestamp) -> u32 {
-        let why = "missed: it passed while the resident was stopped or asleep";
+        let why = "missed: its time passed before the resident could fire it";
         let stretch = self
             .skipped
             .get_or_insert_with(|| skipped(at, 0, why.to_owned()));

@@ -168,21 +168,26 @@ async fn next(host: &mut Host, live: &Live) -> Notice {
     .await
 }
 
-/// A run that has begun can be recovered or cancelled. One that could not begin has failed.
+/// A job fails only if its run could never begin. Otherwise it can be recovered or cancelled.
 pub(super) fn refused(shared: &Shared, turn: &Turn, mut why: Problem) -> Standing {
     let request = &turn.accepted.request;
     let run = shared.runtime.store().requests().inspect(request.run);
     let run = run.ok().flatten().filter(|run| run.request == *request);
     let trace = run.and_then(|run| run.summary.and(run.trace));
-    let status = match trace.as_ref().or(turn.job.trace.as_ref()) {
-        _ if turn.intent.cancel => JobStatus::Cancelled,
-        Some(_) => JobStatus::Interrupted,
-        None => JobStatus::Failed,
+    let code = why.reply().map(|reply| reply.code);
+    let has_begun = trace.is_some() || turn.job.trace.is_some();
+    let may_pass = matches!(
+        code,
+        Some(Code::StorageUnavailable | Code::ClaimUnavailable)
+    );
+    let status = if turn.intent.cancel {
+        JobStatus::Cancelled
+    } else if has_begun || may_pass {
+        JobStatus::Interrupted
+    } else {
+        JobStatus::Failed
     };
-    if why
-        .reply()
-        .is_some_and(|it| it.code == Code::RecoveryRequired)
-    {
+    if code == Some(Code::RecoveryRequired) {
         why.next = Some(format!(
             "`holdpoint jobs recover {} --from STEP` runs it again, and `--assume STEP=VALUE` \
              says that it happened",
