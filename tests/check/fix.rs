@@ -34,15 +34,25 @@ fn nothing_is_applied_without_consent() {
 #[test]
 fn consent_applies_the_preview_once() {
     let project = Project::new().with_file("copy.nika", COPY);
-    let mut check = project.spawn(&["check", "--fix", "copy.nika"]);
-    check.await_stdout(PREVIEWED);
-    check.send("y\n");
-    check.finish().assert_status(0).assert_says("is valid");
+    let [mut first, mut second] = [(); 2].map(|()| {
+        let mut check = project.spawn(&["check", "--fix", "copy.nika"]);
+        check.await_stdout(PREVIEWED);
+        check
+    });
+    first.send("y\n");
+    first.finish().assert_status(0).assert_says("is valid");
     let mended = project.read("copy.nika");
-    project
-        .holdpoint(&["check", "--fix", "--yes", "copy.nika"])
+
+    second.send("y\n");
+    second
+        .finish()
         .assert_status(0)
-        .assert_says("nothing is pending");
+        .assert_says("nothing_pending: nothing is pending");
+    let third = project.holdpoint(&["check", "--fix", "--yes", "--json", "copy.nika"]);
+    assert_eq!(
+        third.assert_status(0).json()["fix"]["code"],
+        "nothing_pending"
+    );
     assert_eq!(project.read("copy.nika"), mended);
 }
 

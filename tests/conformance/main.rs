@@ -2,6 +2,8 @@
 //!
 //! Each test asserts how many fixtures it found, so that none passes on a missing folder.
 
+mod types;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 

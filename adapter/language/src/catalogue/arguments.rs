@@ -189,19 +189,19 @@ impl<'a> Call<'a> {
                 }
             }
             (Some("confirm"), _) if default.is_some_and(|default| !default.is_boolean()) => {
-                self.refuse(
-                    Some("default"),
-                    "the `default` of a confirmation is `true` or `false`",
-                );
+                self.refuse_default("the `default` of a confirmation is `true` or `false`");
             }
             (Some("input"), _) if default.is_some_and(|default| !default.is_string()) => {
-                self.refuse(
-                    Some("default"),
-                    "the `default` of `mode: input` is a string",
-                );
+                self.refuse_default("the `default` of `mode: input` is a string");
             }
             _ => {}
         }
+    }
+
+    /// Of a prompt's defaults, the language judges only a choice's before the run.
+    fn refuse_default(&mut self, message: &str) {
+        let fault = self.refuse(Some("default"), message);
+        (fault.code, fault.is_static) = ("NIKA-BUILTIN-PROMPT-002", false);
     }
 
     fn image_generate(&mut self) {

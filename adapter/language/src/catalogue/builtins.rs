@@ -51,7 +51,7 @@ pub(super) const STANDARD: &[Builtin] = &[
         args: &[
             Arg::required("message", Kind::String, "The question."),
             Arg::optional("mode", Kind::Enum(&["confirm", "input", "choice"]), "Yes or no, free text, or one of `choices`. Default: `confirm`."),
-            Arg::optional("choices", Kind::Strings, "What may be picked, for `mode: choice`."),
+            Arg::optional("choices", Kind::Array, "What may be picked, for `mode: choice`."),
             Arg::optional("default", Kind::Any, "The answer taken when nobody is there to ask."),
         ],
         result: Kind::Any,

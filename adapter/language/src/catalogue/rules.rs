@@ -34,7 +34,7 @@ pub const RULES: &[Rule] = &[
     Rule {
         id: "doomed/001",
         summary: "A task will fail if it runs",
-        explanation: "An argument's value is wrong, a shell line is on the blocklist, or no permit could cover what the task computes. The language leaves these to the run, where `on_error:` may handle them.",
+        explanation: "An argument's value is wrong, a binding reads another, a shell line is on the blocklist, or no permit could cover what the task computes. The language leaves these to the run, where `on_error:` may handle them.",
         fix: "Mend what the finding names.",
     },
     Rule {
@@ -42,6 +42,12 @@ pub const RULES: &[Rule] = &[
         summary: "A task's edges contradict each other",
         explanation: "Two edges from one task admit no outcome in common, as when both its `output` and its `error` are bound, so this task is always cancelled.",
         fix: "Bind only `status`, or split this into one task for each outcome.",
+    },
+    Rule {
+        id: "doomed/003",
+        summary: "Tasks wait for each other outside the schedule",
+        explanation: "A cycle runs through `unwind` edges or `recover` values. The language allows it, but when a run comes to it, the cleanup is not run or the recovery fails.",
+        fix: "Remove one wait of the cycle.",
     },
     Rule {
         id: "drift/001",
@@ -52,7 +58,7 @@ pub const RULES: &[Rule] = &[
     Rule {
         id: "drift/002",
         summary: "An entry can never apply",
-        explanation: "A permitted host has a scheme or a port, an `egress:` names no destination, or a command sets a variable that is always withheld.",
+        explanation: "A permitted host has a scheme or a port, an `egress:` names no destination, a pattern in an agent's `tools:` matches no builtin, or a command sets a variable that is always withheld.",
         fix: "Correct it, or remove it.",
     },
     Rule {

@@ -91,15 +91,15 @@ impl<'a> Resolver<'a> {
             (Root::Item | Root::Index, _) => return local_fault(site, reference),
             (Root::Unknown(word), _) => return Some(self.foreign_root(word, reference)),
             (_, Some(name)) => name,
+            (Root::Inputs | Root::Const, None) => return None,
+            (Root::With, None) if matches!(site, Site::Task(..)) => return None,
             (_, None) => {
                 let root = root.as_str();
-                let finding = Diagnostic::new(
-                    UNRESOLVED,
-                    reference.span(),
-                    format!("`{root}` is a namespace, not a value"),
-                );
+                let message =
+                    format!("`{root}` cannot be read as a whole here, or by a computed name");
+                let help = format!("write out the name to read, as in `{root}.NAME`");
                 return Some(
-                    finding.with_help(format!("write out the name to read, as in `{root}.NAME`")),
+                    Diagnostic::new(UNRESOLVED, reference.span(), message).with_help(help),
                 );
             }
         };
@@ -133,17 +133,11 @@ impl<'a> Resolver<'a> {
         let Some(binding) = self.bindings.get(name.as_str()) else {
             return Some(self.undeclared(UNRESOLVED, &Root::With, name, Some(task)));
         };
-        match surface {
-            Surface::With(_) => {
-                return refuse(UNRESOLVED, "one `with` binding cannot read another");
-            }
-            Surface::Items if reads_locals(binding) => {
-                return refuse(
-                    "NIKA-VAR-005",
-                    "the list cannot come from a binding that reads `item` or `index`",
-                );
-            }
-            _ => {}
+        if surface == Surface::Items && reads_locals(binding) {
+            return refuse(
+                "NIKA-VAR-005",
+                "the list cannot come from a binding that reads `item` or `index`",
+            );
         }
         // Only `returns` is held at run time, so only there is a path through a binding provably wrong.
         let source = binding

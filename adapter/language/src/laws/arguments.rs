@@ -4,9 +4,9 @@ use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use crate::catalogue::{self, Builtin, Fault, HOLE, Place};
-use crate::expr::{Data, DataKind, Field, Root, Template};
-use crate::model::{Invoke, Verb};
-use crate::{Diagnostic, Edit, Fix, Span, Task, Workflow, edit, jq, permits, suggest};
+use crate::expr::{Data, DataKind, Field, Root};
+use crate::model::Invoke;
+use crate::{Diagnostic, Span, Task, Workflow, jq};
 
 pub(super) fn check(workflow: &Workflow, errors: &mut Vec<Diagnostic>) {
     // Generated workflows repeat a program many times.
@@ -25,13 +25,6 @@ pub(super) fn check(workflow: &Workflow, errors: &mut Vec<Diagnostic>) {
                     format!("this jq program does not compile: {error}"),
                 ));
             }
-        }
-        if let Verb::Agent(agent) = &task.verb {
-            agent
-                .tools
-                .iter()
-                .filter_map(unknown_builtin)
-                .for_each(&mut report);
         }
         let Some((builtin, invoke, span)) = builtin_call(task) else {
             continue;
@@ -72,32 +65,6 @@ pub(super) fn check(workflow: &Workflow, errors: &mut Vec<Diagnostic>) {
             });
         }
     }
-}
-
-/// A misspelt entry in an agent's `tools:` would silently offer nothing.
-fn unknown_builtin(entry: &Template) -> Option<Diagnostic> {
-    let pattern = entry
-        .as_literal()
-        .filter(|pattern| pattern.starts_with("nika:"))?;
-    let names = || catalogue::builtins().map(|builtin| builtin.name);
-    if names().any(|name| permits::whitelist_admits([pattern], name)) {
-        return None;
-    }
-    let mut finding = Diagnostic::new(
-        "NIKA-INVOKE-001",
-        entry.span,
-        format!("`{pattern}` names no builtin"),
-    );
-    if let Some(meant) = suggest::nearest(pattern, names()) {
-        let fix = Fix::suggested(
-            format!("Change to `{meant}`"),
-            vec![Edit::replace(entry.span, edit::quote(meant))],
-        );
-        finding = finding
-            .with_help(format!("did you mean `{meant}`?"))
-            .with_fix(fix);
-    }
-    Some(finding)
 }
 
 /// The builtin that a task invokes, the call, and where the tool is named.

@@ -23,6 +23,7 @@ mod settings;
 pub(crate) mod survey;
 mod taint;
 pub(crate) mod trifecta;
+pub(crate) mod waits;
 mod writes;
 
 pub use self::dispatch::{Call, Decision, Judgement, judge};

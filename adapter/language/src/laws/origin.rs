@@ -93,7 +93,7 @@ impl<'a> Origins<'a> {
         keep: impl Fn(&Reference) -> bool,
     ) -> Vec<&'a Reference> {
         let mut opened = FxHashSet::default();
-        let mut next = 0;
+        let (mut next, mut opened_all) = (0, false);
         while let Some(&reference) = pending.get(next) {
             next += 1;
             let mut open = |data: &'a Data| {
@@ -103,7 +103,9 @@ impl<'a> Origins<'a> {
             };
             match (&reference.root, reference.name()) {
                 (Root::With, Some(name)) => self.binding(name).into_iter().for_each(open),
-                (Root::With, None) => self.task.with.iter().for_each(|field| open(&field.value)),
+                (Root::With, None) if !std::mem::replace(&mut opened_all, true) => {
+                    self.task.with.iter().for_each(|field| open(&field.value));
+                }
                 (Root::Item, _) => self.task.for_each.iter().for_each(|each| open(&each.items)),
                 _ => {}
             }

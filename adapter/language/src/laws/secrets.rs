@@ -1,6 +1,5 @@
 //! A secret goes only where its `egress:` says, and so does the output of a call that was given one.
 
-use holdpoint_protocol::call::Impact;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::flow::{self, Flow, Spread};
@@ -9,7 +8,7 @@ use super::needs::host_of;
 use super::survey::Survey;
 use crate::expr::{Data, Part, Reference, Root};
 use crate::model::{Egress, Secret, Target, Verb};
-use crate::{Diagnostic, Fix, Span, Task, TaskId, Workflow, catalogue, edit, permits};
+use crate::{Diagnostic, Fix, Span, Task, TaskId, catalogue, edit, permits};
 
 /// A task that reads a secret itself.
 struct Reader {
@@ -30,7 +29,7 @@ pub(super) fn check(survey: &Survey, errors: &mut Vec<Diagnostic>) {
         for (reference, in_body) in
             flow::reads(task).filter(|(reference, _)| signing_key != Some(reference.span()))
         {
-            for name in secrets_read(workflow, reference) {
+            if let Some(name) = secret_read(reference) {
                 readers.entry(name).or_default().push(Reader {
                     task: task.id,
                     span: reference.span(),
@@ -60,10 +59,7 @@ pub(super) fn check(survey: &Survey, errors: &mut Vec<Diagnostic>) {
             .iter()
             .filter(|reader| reader.in_body)
             .map(|reader| (reader.task, reader.span, None));
-        let derived = spread
-            .arrivals
-            .iter()
-            .filter(|arrival| !only_computes(&workflow[arrival.by]));
+        let derived = spread.arrivals.iter();
         let derived = derived.map(|arrival| (arrival.by, arrival.span, Some(arrival.from)));
         let mut judged = FxHashSet::default();
         for (task, span, carrier) in direct
@@ -141,9 +137,7 @@ impl Trail<'_> {
             output.value.each_reference(&mut |reference| {
                 let carrier = flow::producers(workflow, reference)
                     .find(|task| self.spread.carriers.contains_key(task));
-                if carrier.is_some()
-                    || secrets_read(workflow, reference).any(|name| name == self.secret.name.value)
-                {
+                if carrier.is_some() || secret_read(reference) == Some(&self.secret.name) {
                     first.get_or_insert((reference.span(), carrier));
                 }
             });
@@ -172,11 +166,7 @@ impl Trail<'_> {
 
     /// Whether the secret is the whole URL, and no other secret travels with it.
     fn is_the_destination(&self, task: &Task) -> bool {
-        let is_this = |reference: &Reference| {
-            reference
-                .name_under(&Root::Secrets)
-                .is_some_and(|name| name.value == self.secret.name.value)
-        };
+        let is_this = |reference: &Reference| secret_read(reference) == Some(&self.secret.name);
         let url = destination(task).and_then(|url| url.as_expr()?.as_reference());
         url.is_some_and(is_this)
             && flow::reads(task).all(|(reference, in_body)| {
@@ -218,17 +208,10 @@ impl Trail<'_> {
     }
 }
 
-/// The secrets that `reference` may read: all of them, if the name is computed.
-fn secrets_read<'a>(
-    workflow: &'a Workflow,
-    reference: &'a Reference,
-) -> impl Iterator<Item = &'a str> {
-    let named = reference
+fn secret_read(reference: &Reference) -> Option<&str> {
+    reference
         .name_under(&Root::Secrets)
-        .map(|name| name.as_str());
-    let all = (reference.root == Root::Secrets && named.is_none())
-        .then(|| workflow.secrets.keys().map(String::as_str));
-    named.into_iter().chain(all.into_iter().flatten())
+        .map(|name| name.as_str())
 }
 
 /// What `egress.to` calls the task.
@@ -241,14 +224,6 @@ fn sink(task: &Task) -> Option<&str> {
         Verb::Missing => None,
         verb => Some(verb.as_str()),
     }
-}
-
-/// Whether the task sends its arguments nowhere. Its output is still followed.
-fn only_computes(task: &Task) -> bool {
-    let builtin = task.verb.tool().and_then(|tool| catalogue::builtin(tool));
-    builtin.is_some_and(|builtin| {
-        builtin.impact == Impact::Pure && !matches!(builtin.name, "nika:log" | "nika:emit")
-    })
 }
 
 /// The reference that gives `nika:hash` its key. A signature does not reveal it.

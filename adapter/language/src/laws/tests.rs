@@ -182,6 +182,8 @@ fn the_output_of_a_call_with_a_secret_stays_secret() {
     let run = "a: { exec: { command: [run, '${{ secrets.key }}'] } }";
     let save = |from: &str| format!("c: {{ with: {{ x: '${{{{ tasks.{from} }}}}' }}, {SAVE} }}");
     let reshape = "b: { with: { x: '${{ tasks.a.output }}' }, invoke: { tool: 'nika:jq', args: { input: '${{ with.x }}', expression: '.' } } }";
+    expect(&head, &[run, reshape], &["SEC-006"]);
+    let head = head.replace("{ to: infer }", "{ to: infer }, { to: 'nika:jq' }");
     let errors = check(&head, &[run, reshape, &save("b.output")]).errors;
     assert!(
         errors.len() == 1 && errors[0].message.ends_with("secrets.key → a → b → c"),
@@ -287,6 +289,28 @@ fn the_trifecta_needs_all_three_legs_a_flow_and_no_gate() {
 }
 
 #[test]
+fn a_text_answer_counts_where_the_effect_tests_it() {
+    let get = format!("a: {{ after: {{ ask: success }}, {GET} }}");
+    let read = "read: { with: { x: '${{ tasks.ask.output }}' }, invoke: { tool: 'nika:jq', args: { input: '${{ with.x }}', expression: length } } }";
+    for (mode, tested, when, codes) in [
+        (
+            "choice, choices: [go, stop]",
+            "ask",
+            "with.go == \"go\"",
+            &[][..],
+        ),
+        ("input", "read", "with.go > 0", &[]),
+        ("input", "read", "true", &["SEC-009"]),
+    ] {
+        let ask = ASK.replace(": ok", &format!(": ok, mode: {mode}"));
+        let with =
+            format!("x: '${{{{ tasks.a.output }}}}', go: '${{{{ tasks.{tested}.output }}}}'");
+        let save = format!("c: {{ with: {{ {with} }}, when: '${{{{ {when} }}}}', {SAVE} }}");
+        expect(LEAKY, &[&ask, &get, read, &save], codes);
+    }
+}
+
+#[test]
 fn only_a_provably_open_route_breaks_consent() {
     let head = format!("{ANY}\ninputs: {{ on: {{ type: bool }} }}");
     for (when, codes) in [
@@ -350,7 +374,13 @@ fn changes_to_one_file_must_be_ordered() {
         &[&write, between, &remove("after: { b: success },")],
         &[],
     );
-    expect(&head, &[&write, &remove("after: { a: unwind },")], &[]);
+    expect(
+        &head,
+        &[&write, &remove("after: { a: unwind },")],
+        &["SEC-012"],
+    );
+    let computed = remove("for_each: { items: [path] },").replace("const.path", "const[item]");
+    expect(&head, &[&computed], &[]);
     expect(
         &head,
         &[&remove("for_each: { items: [1, 2] },")],

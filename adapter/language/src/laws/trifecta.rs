@@ -1,12 +1,15 @@
 //! Where private files can be read and data can leave, a person stands between untrusted content
 //! and every effect that it reaches.
 
+use std::cell::LazyCell;
+
 use rustc_hash::FxHashSet;
 
-use super::flow::Flow;
+use super::flow::{self, Flow};
 use super::graph;
 use super::origin::Origins;
 use super::survey::{Effects, Survey};
+use crate::expr::Data;
 use crate::permits::{self, Exec, Permits};
 use crate::{Diagnostic, Task, TaskId, Workflow};
 
@@ -60,38 +63,74 @@ pub(crate) fn can_leak(permits: &Permits) -> bool {
 }
 
 /// For each task, whether every route to it passes a gate that only a person can open.
+///
+/// The consent law makes tasks test a yes or no. Text stops nothing unless it is looked at, either
+/// right behind the gate or by the task itself.
 pub(crate) fn gated(workflow: &Workflow) -> Vec<bool> {
+    let mut routes = vec![Routes::default(); workflow.tasks.len()];
     let mut gated = vec![false; workflow.tasks.len()];
     for task in workflow.order.iter().map(|&id| &workflow[id]) {
-        let mut before = graph::predecessors(task).peekable();
-        gated[task.id.index()] = before.peek().is_some()
-            && before.all(|from| gated[from.index()] || holds(workflow, from, task));
+        let tested = LazyCell::new(|| tested_tasks(workflow, task));
+        let is_behind = |holds: &dyn Fn(&Task) -> bool| {
+            let mut before = graph::predecessors(task).peekable();
+            before.peek().is_some() && before.all(|from| holds(&workflow[from]))
+        };
+        let pass_a_gate = is_behind(&|from| blocks(from) || routes[from.id.index()].pass_a_gate);
+        let are_held = is_behind(&|from| {
+            gated[from.id.index()]
+                || blocks(from) && (graph::is_confirmation(from) || tested.contains(&from.id))
+        });
+        let has_answer = |id: TaskId| routes[id.index()].give_an_answer;
+        gated[task.id.index()] = are_held || pass_a_gate && tested.iter().copied().any(has_answer);
+        let reshapes_an_answer =
+            graph::calls(task, "nika:jq") && graph::predecessors(task).any(has_answer);
+        routes[task.id.index()] = Routes {
+            pass_a_gate,
+            give_an_answer: blocks(task) || reshapes_an_answer,
+        };
     }
     gated
 }
 
-/// Whether `gate` is a prompt whose answer can stop `next`.
-fn holds(workflow: &Workflow, gate: TaskId, next: &Task) -> bool {
-    let gate = &workflow[gate];
-    let blocks = graph::is_gate(gate)
-        && graph::arg(gate, "default").is_none()
-        && gate.on_error.is_none()
-        && gate.for_each.is_none();
-    // The consent law makes tasks test a yes or no. Text stops nothing unless it is looked at.
-    blocks && (graph::is_confirmation(gate) || uses_answer(workflow, gate, next))
+/// What the routes to one task do.
+#[derive(Clone, Copy, Default)]
+struct Routes {
+    /// All of them.
+    pass_a_gate: bool,
+    /// The task's output is a gate's answer, or is what jq made of one.
+    give_an_answer: bool,
 }
 
-fn uses_answer(workflow: &Workflow, gate: &Task, task: &Task) -> bool {
+/// Whether the task is a prompt whose value is one person's answer.
+fn blocks(task: &Task) -> bool {
+    graph::is_gate(task)
+        && graph::arg(task, "default").is_none()
+        && task.on_error.is_none()
+        && task.for_each.is_none()
+}
+
+/// The tasks whose output `task` looks at: in its `when`, or by sending nothing but a typed answer.
+fn tested_tasks(workflow: &Workflow, task: &Task) -> FxHashSet<TaskId> {
     let origins = Origins::of(task);
-    let mut read = task
-        .when
-        .as_deref()
-        .map(|when| origins.of_data(when))
-        .unwrap_or_default();
-    let is_typed = graph::arg(gate, "mode").and_then(|mode| mode.as_str()) == Some("input");
-    if is_typed || graph::calls(task, "nika:jq") {
-        read.extend(origins.of_body());
+    let producers = |references: Vec<_>| -> FxHashSet<_> {
+        let references = references.into_iter();
+        references
+            .flat_map(|reference| flow::producers(workflow, reference))
+            .collect()
+    };
+    let mut tested = producers(
+        task.when
+            .iter()
+            .flat_map(|when| origins.of_data(when))
+            .collect(),
+    );
+    let is_typed = |&id: &TaskId| {
+        let gate = &workflow[id];
+        blocks(gate) && graph::arg(gate, "mode").and_then(Data::as_str) == Some("input")
+    };
+    let sent = producers(origins.of_body());
+    if sent.iter().all(is_typed) {
+        tested.extend(sent);
     }
-    read.into_iter()
-        .any(|reference| super::flow::producers(workflow, reference).any(|id| id == gate.id))
+    tested
 }

@@ -72,7 +72,9 @@ pub(super) fn check(workflow: &Workflow, errors: &mut Vec<Diagnostic>) {
 fn file(workflow: &Workflow, task: &Task, path: &Template) -> Option<File> {
     let reference = path.as_expr().and_then(|expr| expr.as_reference());
     let declared = reference.filter(|reference| {
-        matches!(reference.root, Root::Const | Root::Inputs) && reference.steps.len() == 1
+        matches!(reference.root, Root::Const | Root::Inputs)
+            && reference.name().is_some()
+            && reference.steps.len() == 1
     });
     if path.as_literal().is_none() && declared.is_none() {
         return None;
@@ -92,11 +94,12 @@ struct Search {
 }
 
 impl Search {
-    /// Whether `later` waits for `earlier`. Only the tasks that rank between the two are visited.
+    /// Whether the schedule, of which cleanup is no part, puts `later` after `earlier`.
+    /// Only the tasks that rank between the two are visited.
     fn follows(&mut self, workflow: &Workflow, later: TaskId, earlier: TaskId) -> bool {
         let mut pending = vec![later];
         while let Some(task) = pending.pop() {
-            for before in graph::predecessors(&workflow[task]) {
+            for before in workflow[task].edges.iter().map(|edge| edge.from) {
                 if before == earlier {
                     return true;
                 }

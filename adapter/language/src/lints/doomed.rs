@@ -3,16 +3,20 @@
 use holdpoint_protocol::call::Program as RenderedProgram;
 use rustc_hash::FxHashMap;
 
-use super::lint_task;
+use super::{advised, lint_task};
+use crate::expr::Root;
 use crate::laws::survey::{Basis, Survey};
+use crate::laws::waits::{self, Reason, Wait};
 use crate::laws::{arguments, liveness};
-use crate::model::{Program, Verb};
+use crate::model::{Program, Surface, Verb};
 use crate::permits::{self, Grant};
 use crate::{Diagnostic, Task, Workflow};
 
 pub(super) fn check(survey: &Survey, lints: &mut Vec<Diagnostic>) {
     let workflow = survey.workflow;
+    deadlocks(workflow, lints);
     for task in &workflow.tasks {
+        bindings_of_bindings(task, lints);
         lints.extend(
             blocklisted(task)
                 .into_iter()
@@ -27,9 +31,11 @@ pub(super) fn check(survey: &Survey, lints: &mut Vec<Diagnostic>) {
             }));
         }
     }
-    // With no block at all, the error already says what is needed.
-    for need in survey.needs.iter().filter(|_| workflow.permits.is_some()) {
-        if need.is_static()
+    for need in &survey.needs {
+        // With no block at all, the error about a tool already says what is needed.
+        let is_reported = workflow.permits.is_none() && workflow[need.task].verb.tool().is_some();
+        if is_reported
+            || need.is_static()
             || need.in_child
             || need.basis == Basis::Loaded
             || need.is_met_by(&survey.permits)
@@ -50,6 +56,38 @@ pub(super) fn check(survey: &Survey, lints: &mut Vec<Diagnostic>) {
             ),
         );
     }
+}
+
+/// Cleanup and recovery schedule nothing, yet each waits for a task to settle.
+fn deadlocks(workflow: &Workflow, lints: &mut Vec<Diagnostic>) {
+    let waits_outside = |task: &Task| !task.unwinds.is_empty() || !task.recovery_sources.is_empty();
+    if !workflow.tasks.iter().any(waits_outside) {
+        return;
+    }
+    let waits_of = |task| {
+        let outside = waits::cleanups(workflow, task).chain(waits::recoveries(workflow, task));
+        waits::edges(task).chain(outside).collect()
+    };
+    let is_an_error = |cycle: &[Wait]| {
+        let count = |reason| cycle.iter().filter(|wait| wait.reason == reason).count();
+        count(Reason::Edge) > 0 && count(Reason::Cleanup) == 0 && count(Reason::Recovery) <= 1
+    };
+    for cycle in waits::cycles(&workflow.tasks.iter().map(waits_of).collect::<Vec<_>>()) {
+        if !is_an_error(&cycle) {
+            lints.push(advised(waits::describe("doomed/003", workflow, &cycle)));
+        }
+    }
+}
+
+/// Bindings are evaluated before `with` exists.
+fn bindings_of_bindings(task: &Task, lints: &mut Vec<Diagnostic>) {
+    task.each_reference(&mut |surface, reference| {
+        if matches!(surface, Surface::With(_)) && reference.root == Root::With {
+            let message = "one `with` binding cannot read another";
+            let lint = lint_task("doomed/001", task, reference.span(), message);
+            lints.push(lint.with_help("write out here what the other binding reads"));
+        }
+    });
 }
 
 fn blocklisted(task: &Task) -> Option<Diagnostic> {

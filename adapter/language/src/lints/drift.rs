@@ -47,19 +47,42 @@ fn without_effect(workflow: &Workflow, lints: &mut Vec<Diagnostic>) {
         }
     }
     for task in &workflow.tasks {
-        let Verb::Exec(exec) = &task.verb else {
-            continue;
-        };
-        for (name, _) in exec
-            .env
-            .iter()
-            .filter(|(name, _)| permits::is_dangerous_env(name))
-        {
-            let message =
-                format!("`{name}` can make a process load other code, and is never passed on");
-            lints.push(lint_task("drift/002", task, name.span, message));
+        let mut report = |span, message| lints.push(lint_task("drift/002", task, span, message));
+        match &task.verb {
+            Verb::Exec(exec) => {
+                for (name, _) in exec
+                    .env
+                    .iter()
+                    .filter(|(name, _)| permits::is_dangerous_env(name))
+                {
+                    let message = format!(
+                        "`{name}` can make a process load other code, and is never passed on"
+                    );
+                    report(name.span, message);
+                }
+            }
+            Verb::Agent(agent) => {
+                for entry in agent
+                    .tools
+                    .iter()
+                    .filter(|entry| misses_every_builtin(entry))
+                {
+                    report(entry.span, format!("`{}` matches no builtin", entry.text()));
+                }
+            }
+            _ => {}
         }
     }
+}
+
+/// An exact id that names no builtin is an error already.
+fn misses_every_builtin(entry: &Template) -> bool {
+    entry.as_literal().is_some_and(|pattern| {
+        pattern.starts_with("nika:")
+            && pattern.contains(['*', '?', '['])
+            && !catalogue::builtins()
+                .any(|builtin| permits::whitelist_admits([pattern], builtin.name))
+    })
 }
 
 fn unused_values<'a>(workflow: &'a Workflow, lints: &mut Vec<Diagnostic>) {

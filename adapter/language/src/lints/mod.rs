@@ -27,10 +27,13 @@ pub(crate) fn check(workflow: &Workflow, lints: &mut Vec<Diagnostic>) {
     lints.sort_by_key(|lint| lint.span.start);
 }
 
-/// A lint with its rule's usual advice.
 fn lint(rule: &'static str, span: Span, message: impl Into<String>) -> Diagnostic {
-    let mut lint = Diagnostic::new(rule, span, message);
-    lint.help = catalogue::rule(rule).map(|rule| rule.fix.to_owned());
+    advised(Diagnostic::new(rule, span, message))
+}
+
+/// `lint` with its rule's usual advice.
+fn advised(mut lint: Diagnostic) -> Diagnostic {
+    lint.help = catalogue::rule(lint.code).map(|rule| rule.fix.to_owned());
     lint
 }
 

@@ -41,6 +41,51 @@ fn a_gate_is_judged_by_what_it_releases_up_to_the_next() {
     );
 }
 
+#[track_caller]
+fn expect_only_advice(tasks: &[&str], rule: &str) {
+    assert_eq!(check("", tasks).errors, []);
+    expect("", tasks, &[rule]);
+}
+
+#[test]
+fn a_cycle_outside_the_schedule_is_not_refused() {
+    let task = |name, keys: &str| format!("{name}: {{ {keys}, infer: {{ prompt: {name} }} }}");
+    let recovering = |from| format!("on_error: {{ recover: '${{{{ tasks.{from}.output }}}}' }}");
+    for (a, b) in [
+        ("with: {}", "after: { b: unwind }"),
+        ("after: { b: success }", "after: { a: unwind }"),
+        ("with: {}", &recovering("b")),
+        (&recovering("b"), &recovering("a")),
+    ] {
+        expect_only_advice(&[&task("a", a), &task("b", b)], "doomed/003");
+    }
+    let refused = [
+        task("a", "after: { b: success }"),
+        task("b", &recovering("a")),
+    ];
+    expect("", &[&refused[0], &refused[1]], &[]);
+}
+
+#[test]
+fn what_only_a_run_refuses_is_advice() {
+    for (task, rule) in [
+        (
+            "with: { a: 1, b: '${{ with.a }}' }, infer: { prompt: p }",
+            "doomed/001",
+        ),
+        (
+            "invoke: { tool: 'nika:prompt', args: { message: m, default: 1 } }",
+            "doomed/001",
+        ),
+        (
+            "agent: { prompt: p, tools: ['nika:memory/*'] }",
+            "drift/002",
+        ),
+    ] {
+        expect_only_advice(&[&format!("a: {{ {task} }}")], rule);
+    }
+}
+
 #[test]
 fn the_sixth_gate_is_one_too_many() {
     let gates: Vec<_> = (0..6)

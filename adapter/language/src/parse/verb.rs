@@ -12,7 +12,7 @@ use crate::model::{
 };
 use crate::types::{Type, schema_problem};
 use crate::yaml::{Entry, Kind, Node};
-use crate::{Diagnostic, Edit, Fix, Name, suggest};
+use crate::{Diagnostic, Edit, Fix, Name};
 
 const MISSING: &str = "NIKA-PARSE-018";
 
@@ -63,19 +63,19 @@ impl Reader {
         })
     }
 
-    /// A pattern may name tools that exist only elsewhere, so just the certain mistakes are refused.
+    /// A pattern may match tools that exist only elsewhere, so only its namespace is judged.
     fn tool_pattern(&mut self, entry: Entry<'_>) -> Option<Template> {
         let template = self.template(entry)?;
-        if let Some(id) = template
-            .as_literal()
-            .filter(|pattern| !pattern.contains(['*', '?', '[', '!']))
-        {
-            let builtins = catalogue::builtins().map(|builtin| builtin.name);
-            let is_slip =
-                || catalogue::builtin(id).is_none() && suggest::nearest(id, builtins).is_some();
-            if !id.starts_with("mcp:") && (!id.starts_with("nika:") || is_slip()) {
-                self.tool(entry.value.name());
-            }
+        let Some(pattern) = template.as_literal() else {
+            return Some(template);
+        };
+        let id = pattern.strip_prefix('!').unwrap_or(pattern);
+        let fixed_start = id.split(['*', '?', '[']).next().unwrap_or_default();
+        let is_foreign = fixed_start
+            .split_once(':')
+            .is_some_and(|(namespace, _)| !matches!(namespace, "nika" | "mcp"));
+        if is_foreign || fixed_start == pattern {
+            self.tool(entry.value.name());
         }
         Some(template)
     }

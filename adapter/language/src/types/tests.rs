@@ -64,7 +64,7 @@ fn agrees_with_the_type_corpus() {
             pairs += 1;
         }
     }
-    assert!(!types.is_empty() && pairs > 0);
+    assert_eq!((types.len(), pairs), (400, 4_000));
 }
 
 #[test]

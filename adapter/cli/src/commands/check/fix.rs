@@ -3,8 +3,9 @@
 use std::io::{self, BufRead, Read, Write};
 use std::path::PathBuf;
 
-use holdpoint_language::{Checked, Disk, Fix};
-use holdpoint_store::{Change, ChangeSet};
+use holdpoint_language::{Checked, Disk, Files, Fix};
+use holdpoint_protocol::reply::Reply;
+use holdpoint_store::{Change, ChangeSet, Pending};
 
 use super::{is_stdin, load};
 use crate::exit::Usage;
@@ -16,7 +17,14 @@ const MAX_ANSWER_BYTES: u64 = 256;
 const LEAKS: [&str; 2] = ["NIKA-SEC-006", "NIKA-SEC-007"];
 
 /// Shows the edits for `files`, and applies them if the person agrees.
-pub(super) fn offer(files: &[PathBuf], agreed: bool, stdout_is_json: bool) -> anyhow::Result<()> {
+///
+/// Gives `nothing_pending` if no edit is left to make. That is no failure, since the files may be
+/// clean.
+pub(super) fn offer(
+    files: &[PathBuf],
+    agreed: bool,
+    stdout_is_json: bool,
+) -> anyhow::Result<Option<Reply>> {
     if files.iter().any(|path| is_stdin(path)) {
         return Err(Usage("`--fix` edits files, so it cannot take `-`".into()).into());
     }
@@ -46,17 +54,31 @@ pub(super) fn offer(files: &[PathBuf], agreed: bool, stdout_is_json: bool) -> an
     } else {
         Box::new(anstream::stdout())
     };
-    if changes.is_empty() {
-        return Ok(writeln!(out, "nothing is pending: no finding has a fix")?);
-    }
     out.write_all(preview.as_bytes())?;
-    if agreed || ask(&mut out)? {
-        changes.apply()?;
-        writeln!(out, "applied\n")?;
-    } else {
+    if !(changes.is_empty() || agreed || ask(&mut out)?) {
         writeln!(out, "nothing was applied; `--yes` applies without asking\n")?;
+        return Ok(None);
     }
-    Ok(())
+    let mut pending = Pending::default();
+    // While this preview waited, the same edits may have had their consent elsewhere.
+    if !changes.changes().iter().all(is_made) {
+        pending.offer(changes);
+    }
+    match pending.take() {
+        Ok(changes) => {
+            changes.apply()?;
+            writeln!(out, "applied\n")?;
+            Ok(None)
+        }
+        Err(reply) => {
+            writeln!(out, "{BOLD}{}{BOLD:#}: {}\n", reply.code, reply.message)?;
+            Ok(Some(reply))
+        }
+    }
+}
+
+fn is_made(change: &Change) -> bool {
+    Disk.read(&change.path).ok().map(String::into_bytes) == change.after
 }
 
 pub(super) fn can_mend(checked: &Checked) -> bool {

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use holdpoint_language::yaml::MAX_DOCUMENT_BYTES;
 use holdpoint_language::{Checked, Diagnostic, Disk, Files, Span, Workflow, laws, projection};
+use holdpoint_protocol::reply::Reply;
 use serde::Serialize;
 
 use crate::exit::{self, Exit, Usage};
@@ -38,17 +39,19 @@ struct FileVerdict<'a> {
     #[serde(flatten)]
     verdict: projection::Verdict<'a>,
     file: String,
+    /// Why `--fix` applied nothing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fix: Option<&'a Reply>,
 }
 
 pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
-    if args.fix {
-        fix::offer(&args.files, args.yes, args.json)?;
-    }
+    let offer = || fix::offer(&args.files, args.yes, args.json);
+    let reply = args.fix.then(offer).transpose()?.flatten();
     let mut status = Exit::DONE;
     for path in &args.files {
         // One file that cannot be read must not hide the findings in the others.
         let passed = match load(path) {
-            Ok(checked) => report(&checked, &args)?,
+            Ok(checked) => report(&checked, &args, reply.as_ref())?,
             Err(unreadable) => exit::report(&unreadable.into()) == Exit::DONE,
         };
         if !passed {
@@ -91,7 +94,7 @@ fn is_stdin(path: &Path) -> bool {
 }
 
 /// Prints what was asked for, and says whether the file passes.
-fn report(checked: &Checked, args: &Args) -> io::Result<bool> {
+fn report(checked: &Checked, args: &Args, fix: Option<&Reply>) -> io::Result<bool> {
     let path = &checked.workflow.path;
     let infers = args.infer_permits
         && checked
@@ -100,7 +103,7 @@ fn report(checked: &Checked, args: &Args) -> io::Result<bool> {
             .all(|error| laws::MISSING_PERMITS.contains(&error.code));
     if args.json {
         let (verdict, file) = (projection::verdict(checked), path.display().to_string());
-        render::print_json(&FileVerdict { verdict, file })?;
+        render::print_json(&FileVerdict { verdict, file, fix })?;
     } else if infers {
         let heading = (args.files.len() > 1).then(|| format!("# {}\n", render::path(path)));
         render::print(&(heading.unwrap_or_default() + &needed_permits(&checked.workflow)))?;

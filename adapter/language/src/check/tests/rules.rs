@@ -103,16 +103,26 @@ fn a_task() {
             "VAR-005",
             "with.i",
         ),
-        (
-            "RUN, with: { a: 1, b: '${{ with.a }}' }",
-            "VAR-001",
-            "with.a",
-        ),
         ("RUN, with: { all: '${{ secrets }}' }", "VAR-001", "secrets"),
         (
-            "RUN, on_error: { recover: '${{ tasks.a.output }}' }",
-            "DAG-004",
-            "tasks.a.output",
+            "agent: { prompt: x, tools: ['web:*'] }",
+            "PARSE-019",
+            "web:*",
+        ),
+        (
+            "agent: { prompt: x, tools: ['!web:x'] }",
+            "PARSE-019",
+            "!web:x",
+        ),
+        (
+            "agent: { prompt: x, tools: ['mcp:db'] }",
+            "PARSE-019",
+            "mcp:db",
+        ),
+        (
+            "agent: { prompt: x, tools: ['nika:search'] }",
+            "INVOKE-001",
+            "nika:search",
         ),
         (
             "exec: { shell: x, decode: jsonl }, returns: integer",
@@ -182,36 +192,28 @@ fn a_cycle_is_reported_once_and_not_for_what_follows_it() {
 }
 
 #[test]
-fn cleanup_and_recovery_cannot_deadlock() {
-    let recovering = |from| format!("on_error: {{ recover: '${{{{ tasks.{from}.output }}}}' }}");
-    for (a, b, code, at) in [
-        ("when: true", "after: { b: unwind }", "DAG-001", "b"),
-        (
-            "after: { b: success }",
-            "after: { a: unwind }",
-            "DAG-001",
-            "b",
-        ),
-        (
-            "after: { b: success }",
-            &recovering("a"),
-            "DAG-004",
-            "tasks.a.output",
-        ),
-        (
-            &recovering("b"),
-            &recovering("a"),
-            "DAG-004",
-            "tasks.b.output",
-        ),
-    ] {
-        assert_finds(
-            "",
-            &format!("a: {{ {a}, RUN }}\nb: {{ {b}, RUN }}"),
-            code,
-            at,
-        );
-    }
+fn a_task_cannot_recover_from_one_that_follows_it() {
+    let tasks = "a: { on_error: { recover: '${{ tasks.c.output }}' }, RUN }
+b: { after: { a: terminal }, RUN }
+c: { after: { b: terminal }, RUN }";
+    assert_finds("", tasks, "DAG-004", "tasks.c.output");
+    sound(&workflow("", &tasks.replace("{ a: terminal }", "{}")));
+}
+
+#[test]
+fn a_namespace_of_plain_values_is_a_value() {
+    let head = "inputs: { key: { type: string } }\nconst: { a: 1 }";
+    let prompt = "${{ size(inputs) }} ${{ const[inputs.key] }} ${{ with }}";
+    sound(&workflow(
+        head,
+        &format!("a: {{ infer: {{ prompt: '{prompt}' }} }}"),
+    ));
+    assert_finds(
+        "outputs: { o: '${{ with }}' }",
+        "a: { RUN }",
+        "VAR-001",
+        "with",
+    );
 }
 
 #[test]
