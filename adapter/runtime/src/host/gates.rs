@@ -148,8 +148,12 @@ impl Host {
         true
     }
 
-    /// Takes in the claims that other processes have made. Whether there were any.
-    pub(super) fn adopt_claims(&mut self) -> bool {
+    /// Takes in the claims that other processes have made. Whether there were any. Polling the host
+    /// does this every so often.
+    pub fn adopt_claims(&mut self) -> bool {
+        if !matches!(self.phase, Phase::Running) {
+            return false;
+        }
         let claimed = self
             .gates()
             .into_iter()
