@@ -268,3 +268,21 @@ fn a_gate_guards_effects_further_down_and_each_of_their_iterations() {
     project.resume("latest", &YES).assert_status(0);
     assert_eq!((payments(&project), project.effects("out/mailed")), (1, 4));
 }
+
+#[test]
+fn an_action_that_ran_but_whose_output_was_unusable_is_not_repeated_under_its_approval() {
+    let undecodable = PAYMENT.replace("out/paid', ", "out/paid; echo text', decode: json, ");
+    let mistyped = format!(
+        "{}    returns: bool\n",
+        undecodable.replace("echo text", "echo 7")
+    );
+    let unextractable = format!("{PAYMENT}    extract: {{ id: .id.deeper }}\n");
+    for flow in [undecodable, mistyped, unextractable] {
+        let (project, run) = paused(&flow);
+        project.resume(run.trace(), &YES).assert_status(1);
+        for trace in ["latest", run.trace()] {
+            project.resume(trace, &[]);
+        }
+        assert_eq!(payments(&project), 1, "{flow}");
+    }
+}

@@ -223,3 +223,12 @@ fn a_refusal_never_reaches_on_error() {
         .assert_status(3);
     assert_eq!(payments(&project), 0);
 }
+
+#[test]
+fn a_confirmation_takes_the_usual_words() {
+    for (word, paid) in [("true", 1), ("approve", 1), ("false", 0), ("deny", 0)] {
+        let (project, run) = paused(PAYMENT);
+        project.answer(run.ticket("approve"), word).assert_status(0);
+        assert_eq!(payments(&project), paid, "{word}");
+    }
+}

@@ -175,12 +175,12 @@ fn an_edit_to_the_unchained_last_line_approves_nothing() {
 
 #[test]
 fn a_workflow_cannot_approve_itself() {
-    let attempt = r#"
+    let attempt = r"
   sly:
     exec:
       shell: until [ -s out/ticket ]; do sleep 0.01; done; out/holdpoint answer $(cat out/ticket) yes
       capture: structured
-"#;
+";
     let project = Project::new().with_flow(&format!("{PAYMENT}{attempt}"));
     std::fs::copy(binary(), project.path("out/holdpoint")).unwrap();
     let (holder, ticket) = crate::held::holding(&project);

@@ -96,7 +96,7 @@ fn the_specifications_offline_examples_run() {
 fn commit_twice(project: &Project) {
     let script = "git init -q -b main && git config user.name Test \
         && git config user.email test@example.com && git commit -q --allow-empty -m first \
-        && git add . && git commit -qm second";
+        && git switch -qc work && git add . && git commit -qm second";
     let status = project.program("sh").args(["-c", script]).status();
     assert!(status.unwrap().success());
 }

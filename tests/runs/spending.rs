@@ -75,3 +75,15 @@ fn a_model_that_is_not_one_is_refused_before_the_run() {
     }
     assert!(project.journals().is_empty());
 }
+
+#[test]
+fn the_model_flag_replaces_the_workflows_model_and_not_a_tasks_own() {
+    let server = ModelServer::echo();
+    let flow = format!("{TEN_CALLS}  own: {{ infer: {{ model: mock/echo, prompt: hi }} }}");
+    let run = server
+        .project()
+        .with_flow(&flow)
+        .run(&["flow.nika", PRICED]);
+    assert_eq!(run.assert_status(0).value("own"), "mock(echo) · hi");
+    assert_eq!(server.calls(), 10);
+}

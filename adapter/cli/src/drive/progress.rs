@@ -114,7 +114,9 @@ impl View for Progress {
 
     fn delivered(&mut self, decision: &Decision) -> io::Result<()> {
         render::report(&render::gate::decided(decision));
-        render::report("the process that holds this run goes on with it\n");
+        render::report(
+            "recorded: the process that holds the run, or its next resume, goes on from here\n",
+        );
         Ok(())
     }
 }
