@@ -30,8 +30,6 @@ def measure(settings: Settings) -> Iterator[Row]:
         server = (settings.peers / "node_modules/.bin" / PEER, "--stdio")
         theirs = sessions(server, {"yaml": offline}, tasks, settings.runs(3))
         theirs["Edit to diagnostics"] -= PEER_DEBOUNCE_MS
-        # The target for a hover is set against the peer's completion.
-        theirs["Hover"] = theirs["Completion"]
     for work, unit, target in (
         ("Edit to diagnostics", "ms", 30),
         ("Completion", "ms", 100),
@@ -39,6 +37,8 @@ def measure(settings: Settings) -> Iterator[Row]:
         ("Language server memory", "MiB", 10),
     ):
         against = (PEER, theirs[work]) if theirs else None
+        if theirs and work == "Hover":
+            against = (f"{PEER}'s completion", theirs["Completion"])
         yield Row(f"{work}, {tasks:,} tasks", ours[work], unit, against, target)
 
 
