@@ -38,6 +38,11 @@ impl Span {
         self.start <= offset && offset <= self.end
     }
 
+    /// Whether the two overlap, or one ends where the other starts.
+    pub fn meets(self, other: Self) -> bool {
+        self.start <= other.end && other.start <= self.end
+    }
+
     pub fn contains(self, inner: Self) -> bool {
         self.start <= inner.start && inner.end <= self.end
     }

@@ -18,6 +18,7 @@ use std::sync::Arc;
 pub use self::compose::MAX_CALL_DEPTH;
 pub use self::fix::{Fixed, fix};
 use self::session::Session;
+pub use self::session::beside;
 use crate::{Diagnostic, Edit, Files, Fix, Source, Span, Workflow, edit};
 
 /// How many findings have their line searched for an invisible cause.

@@ -100,10 +100,7 @@ fn misfit_argument(
 }
 
 fn missing_arguments(invoke: &Invoke, span: Span, callee: &Workflow) -> Option<Diagnostic> {
-    let needed = callee
-        .inputs
-        .values()
-        .filter(|input| input.required && input.default.is_none());
+    let needed = callee.inputs.values().filter(|input| input.must_be_given());
     let mut missing = needed
         .map(|input| input.name.as_str())
         .filter(|name| invoke.arg(name).is_none())

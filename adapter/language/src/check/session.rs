@@ -77,7 +77,7 @@ impl<'a> Session<'a> {
 }
 
 /// The file that the workflow at `workflow` means by `written`.
-pub(super) fn beside(workflow: &Path, written: &str) -> PathBuf {
+pub fn beside(workflow: &Path, written: &str) -> PathBuf {
     normalize(&workflow.parent().unwrap_or(workflow).join(written))
 }
 

@@ -17,6 +17,13 @@ pub struct Input {
     pub description: Option<String>,
 }
 
+impl Input {
+    /// Whether a caller has to supply it.
+    pub fn must_be_given(&self) -> bool {
+        self.required && self.default.is_none()
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Constant {
     pub name: Name,

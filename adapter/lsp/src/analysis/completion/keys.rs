@@ -1,0 +1,143 @@
+//! Suggests the keys of a map.
+
+use holdpoint_language::catalogue::{Context, Key, Shape};
+use holdpoint_language::types::Type;
+
+use super::{Completer, Kind, Suggestion};
+use crate::analysis::callee::Callee;
+use crate::analysis::cursor::{Role, Step};
+use crate::analysis::expectation::Expectation;
+use crate::analysis::outline;
+
+const VERBS: [&str; 4] = ["infer", "exec", "invoke", "agent"];
+
+const WORKFLOW: &str = "nika: ${1:name}\nmodel: ${2:mock/echo}\npermits: {}\ntasks:\n  ${3:draft}:\n    infer:\n      prompt: \"$0\"";
+const GATE: &str =
+    "${1:approve}:\n  invoke:\n    tool: nika:prompt\n    args:\n      message: \"$0\"";
+
+impl Completer<'_> {
+    pub(super) fn keys(&mut self, expectation: &Expectation) {
+        match expectation {
+            Expectation::Shape(Shape::Block(block)) => self.block_keys(*block),
+            Expectation::Shape(Shape::Map(Context::Task)) if self.has_room() => self.new_tasks(),
+            Expectation::Shape(Shape::Args) => self.arguments(),
+            Expectation::Shape(Shape::After) => self.awaited_tasks(),
+            Expectation::Shape(Shape::Values) => self.bindings(),
+            Expectation::Shape(Shape::Type) => {
+                for constructor in Type::CONSTRUCTORS {
+                    self.key(Kind::Type, constructor);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn block_keys(&mut self, block: Context) {
+        let has_verb = block == Context::Task && VERBS.iter().any(|verb| self.is_taken(verb));
+        let has_room = self.has_room();
+        for key in block.keys() {
+            if has_verb && VERBS.contains(&key.name) {
+                continue;
+            }
+            if let Some(suggestion) = self.key(Kind::Key, key.name) {
+                suggestion.prose(key.doc);
+                suggestion.detail = key.required.then(|| "required".to_owned());
+                suggestion.snippet = snippet(key).filter(|_| has_room);
+            }
+        }
+        if block == Context::Workflow
+            && self
+                .cursor
+                .node()
+                .is_none_or(|it| it.entries().next().is_none())
+        {
+            self.add(Kind::Template, "new workflow").snippet = Some(WORKFLOW.to_owned());
+        }
+    }
+
+    fn new_tasks(&mut self) {
+        for verb in VERBS.iter().filter_map(|verb| Context::Task.key(verb)) {
+            let body = snippet(verb).unwrap_or_default().replace('\n', "\n  ");
+            let suggestion = self.add(Kind::Template, format!("{} task", verb.name));
+            suggestion.prose(verb.doc).snippet = Some(format!("${{1:name}}:\n  {body}"));
+        }
+        let gate = self.add(Kind::Template, "approval gate");
+        gate.prose("Asks a person, and waits for the answer.")
+            .snippet = Some(GATE.to_owned());
+    }
+
+    fn arguments(&mut self) {
+        let callee = self.cursor.task().and_then(Callee::of);
+        for parameter in callee.into_iter().flat_map(|callee| callee.parameters) {
+            if let Some(suggestion) = self.key(Kind::Key, parameter.name) {
+                let required = if parameter.required { ", required" } else { "" };
+                suggestion
+                    .detail(parameter.ty + required)
+                    .doc(parameter.doc);
+            }
+        }
+    }
+
+    fn awaited_tasks(&mut self) {
+        for task in self.producers() {
+            if let Some(suggestion) = self.key(Kind::Task, &task.name) {
+                suggestion.detail(outline::action(task));
+                if let Some(text) = &mut suggestion.text {
+                    text.push_str("success");
+                }
+            }
+        }
+    }
+
+    /// Under `with`, a whole binding for each task's output.
+    fn bindings(&mut self) {
+        let is_with = matches!(self.cursor.in_task(), Some((_, [Step::Key("with")])));
+        if !is_with || !self.has_room() {
+            return;
+        }
+        for task in self.producers() {
+            if let Some(suggestion) = self.key(Kind::Task, &task.name) {
+                let value = format!("${{{{ tasks.{}.output }}}}", task.name);
+                suggestion.text = Some(format!("{}: {value}", task.name));
+                suggestion.detail(value);
+            }
+        }
+    }
+
+    /// Suggests `name` and its colon, unless the map has that key.
+    fn key(&mut self, kind: Kind, name: &str) -> Option<&mut Suggestion> {
+        if self.is_taken(name) {
+            return None;
+        }
+        let rest = self.rest_of_line();
+        let is_whole = self.cursor.role == Role::Key && rest.starts_with([':', '"', '\'']);
+        let suggestion = self.add(kind, name);
+        suggestion.text = (!is_whole).then(|| format!("{name}: "));
+        Some(suggestion)
+    }
+
+    fn is_taken(&self, name: &str) -> bool {
+        let entry = self.cursor.node().and_then(|map| map.entry(name));
+        entry.is_some_and(|entry| !entry.key.span().touches(self.cursor.offset))
+    }
+}
+
+/// A key with the start of its block, if it has one.
+fn snippet(key: &Key) -> Option<String> {
+    let body = match key.shape {
+        Shape::Block(Context::Infer | Context::Agent) => "prompt: \"$0\"".to_owned(),
+        Shape::Block(Context::Exec) => "command: [\"$0\"]".to_owned(),
+        Shape::Block(Context::Invoke) => "tool: $0".to_owned(),
+        Shape::Block(block) => format!("{}$0", first_required(block)),
+        Shape::List(block) => format!("- {}$0", first_required(block)),
+        Shape::Map(_) | Shape::Values | Shape::After | Shape::Jq | Shape::Args => "$0".to_owned(),
+        Shape::Condition => return Some(format!("{}: \\${{{{ $0 }}}}", key.name)),
+        _ => return None,
+    };
+    Some(format!("{}:\n  {body}", key.name))
+}
+
+fn first_required(block: Context) -> String {
+    let key = block.keys().iter().find(|key| key.required);
+    key.map(|key| format!("{}: ", key.name)).unwrap_or_default()
+}

@@ -1,0 +1,159 @@
+//! Carries messages between the streams and the service.
+//!
+//! It stands in for `tower_lsp::Server`, which starts handlers out of order, takes messages of any
+//! size, ends at the first one that is not JSON or that panics, and outlives `exit`.
+
+use std::panic::AssertUnwindSafe;
+use std::task::Poll;
+use std::time::Duration;
+
+use bytes::BytesMut;
+use futures_util::{FutureExt, SinkExt, StreamExt};
+use holdpoint_protocol::framing::{self, Frames, FramingError};
+use serde::Serialize;
+use serde_json::Value;
+use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
+use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
+use tokio_util::codec::FramedRead;
+use tower::{Service, ServiceExt};
+use tower_lsp::jsonrpc::{Error, Request, Response};
+use tower_lsp::{ClientSocket, LspService};
+
+use super::Server;
+
+/// Room for a whole document, so that one edit is seldom more than a few reads.
+const READ_BUFFER_BYTES: usize = 256 << 10;
+/// How long the last answers may take to leave, if the client has stopped reading.
+const FAREWELL: Duration = Duration::from_millis(500);
+
+/// How a session ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// By `shutdown` and `exit`, or by the end of the input.
+    Orderly,
+    /// By `exit` alone, which the protocol counts as a failure.
+    Abrupt,
+}
+
+enum Incoming {
+    Request(Request),
+    Response(Response),
+}
+
+/// It has no bound, since a client may send many messages before it reads any.
+#[derive(Clone)]
+struct Outbox(UnboundedSender<Option<Vec<u8>>>);
+
+pub(super) async fn run(
+    input: impl AsyncRead + Unpin,
+    output: impl AsyncWrite + Unpin + Send + 'static,
+    service: LspService<Server>,
+    socket: ClientSocket,
+) -> Result<Ending, FramingError> {
+    let (sender, receiver) = mpsc::unbounded_channel();
+    let outbox = Outbox(sender);
+    let writer = tokio::spawn(write(output, receiver));
+    let ending = read(input, service, socket, &outbox).await;
+    outbox.close();
+    tokio::time::timeout(FAREWELL, writer).await.ok();
+    ending
+}
+
+async fn read(
+    input: impl AsyncRead + Unpin,
+    mut service: LspService<Server>,
+    socket: ClientSocket,
+    outbox: &Outbox,
+) -> Result<Ending, FramingError> {
+    let (own_requests, mut their_responses) = socket.split();
+    let forward = outbox.clone();
+    tokio::spawn(own_requests.for_each(move |request| {
+        forward.send(&request);
+        std::future::ready(())
+    }));
+    let mut frames = FramedRead::with_capacity(input, Frames, READ_BUFFER_BYTES);
+    let mut on_exit = Ending::Abrupt;
+    while let Some(frame) = frames.next().await {
+        match parse(&frame?) {
+            Ok(Incoming::Request(request)) if request.method() == "exit" => return Ok(on_exit),
+            Ok(Incoming::Request(request)) => {
+                if request.method() == "shutdown" {
+                    on_exit = Ending::Orderly;
+                }
+                start(&mut service, request, outbox).await;
+            }
+            Ok(Incoming::Response(response)) => drop(their_responses.send(response).await),
+            Err(refusal) => outbox.send(&refusal),
+        }
+    }
+    Ok(Ending::Orderly)
+}
+
+fn parse(frame: &[u8]) -> Result<Incoming, Box<Response>> {
+    let refuse = |id, mut error: Error, cause: serde_json::Error| {
+        error.message = format!("{}: {cause}", error.message).into();
+        Box::new(Response::from_error(id, error))
+    };
+    let mut message: serde_json::Map<String, Value> = serde_json::from_slice(frame)
+        .map_err(|cause| refuse(tower_lsp::jsonrpc::Id::Null, Error::parse_error(), cause))?;
+    let id = message
+        .get("id")
+        .cloned()
+        .and_then(|id| serde_json::from_value(id).ok());
+    // Eglot sends `params: null` with `shutdown`, which tower-lsp would refuse.
+    if message.get("params").is_some_and(Value::is_null) {
+        message.remove("params");
+    }
+    let incoming = if message.contains_key("method") {
+        serde_json::from_value(message.into()).map(Incoming::Request)
+    } else {
+        serde_json::from_value(message.into()).map(Incoming::Response)
+    };
+    incoming.map_err(|cause| refuse(id.unwrap_or_default(), Error::invalid_request(), cause))
+}
+
+/// Runs a handler up to its first await, and leaves the rest of it to a task.
+async fn start(service: &mut LspService<Server>, request: Request, outbox: &Outbox) {
+    let Ok(service) = service.ready().await else {
+        return;
+    };
+    let (id, outbox) = (request.id().cloned(), outbox.clone());
+    let handler = AssertUnwindSafe(service.call(request)).catch_unwind();
+    let mut handler = handler.map(move |outcome| {
+        let response = match outcome {
+            Ok(response) => response.ok().flatten(),
+            Err(_panic) => id.map(|id| Response::from_error(id, Error::internal_error())),
+        };
+        if let Some(response) = response {
+            outbox.send(&response);
+        }
+    });
+    if futures_util::poll!(&mut handler) == Poll::Pending {
+        tokio::spawn(handler);
+    }
+}
+
+impl Outbox {
+    fn send(&self, message: &impl Serialize) {
+        if let Ok(content) = serde_json::to_vec(message) {
+            self.0.send(Some(content)).ok();
+        }
+    }
+
+    fn close(&self) {
+        self.0.send(None).ok();
+    }
+}
+
+async fn write(
+    mut output: impl AsyncWrite + Unpin,
+    mut contents: UnboundedReceiver<Option<Vec<u8>>>,
+) -> std::io::Result<()> {
+    while let Some(Some(content)) = contents.recv().await {
+        let mut frame = BytesMut::new();
+        framing::write(&content, &mut frame);
+        output.write_all(&frame).await?;
+        output.flush().await?;
+    }
+    Ok(())
+}
