@@ -1,23 +1,29 @@
 //! Resolves every name: that it is declared, that it may be read where it stands, and that a path
 //! into a typed value exists.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::hoist;
 use crate::expr::{Data, Expr, Reference, Root, Step, Template};
 use crate::model::Surface;
 use crate::types::{BadStep, Type};
-use crate::{Diagnostic, Edit, Fix, Name, Span, Task, Workflow};
+use crate::{Diagnostic, Edit, Fix, Name, Span, Task, TaskId, Workflow};
 
 const UNRESOLVED: &str = "NIKA-VAR-001";
 const NO_SUCH_TASK: &str = "NIKA-DAG-002";
 pub(super) const OUTSIDE_BOUNDARY: &str = "NIKA-VAR-021";
 /// Past this many findings, names are no longer searched for the one that was meant.
-const MAX_SUGGESTIONS: usize = 200;
+const MAX_SUGGESTIONS: usize = 50;
 
 pub(super) fn check(workflow: &Workflow, findings: &mut Vec<Diagnostic>) {
+    let extracts = workflow.tasks.iter().flat_map(|task| {
+        task.extract
+            .iter()
+            .map(|binding| (task.id, binding.name.as_str()))
+    });
     let mut resolver = Resolver {
         workflow,
+        extracts: extracts.collect(),
         bindings: FxHashMap::default(),
         findings,
     };
@@ -42,6 +48,7 @@ enum Site<'a> {
 
 struct Resolver<'a> {
     workflow: &'a Workflow,
+    extracts: FxHashSet<(TaskId, &'a str)>,
     /// Those of the task at hand.
     bindings: FxHashMap<&'a str, &'a Data>,
     findings: &'a mut Vec<Diagnostic>,
@@ -199,7 +206,8 @@ impl<'a> Resolver<'a> {
                     .with_fix(fix),
             );
         };
-        if !producer.readable_fields().any(|known| known == field.value) {
+        let is_extracted = self.extracts.contains(&(producer.id, field.as_str()));
+        if !is_extracted && !producer.readable_fields().any(|known| known == field.value) {
             let finding = Diagnostic::new(
                 UNRESOLVED,
                 field.span,
@@ -208,7 +216,7 @@ impl<'a> Resolver<'a> {
             .with_help(format!(
                 "read `tasks.{name}.output.{field}`, or declare `{field}` under its `extract`"
             ));
-            return Some(finding.suggesting(field, producer.readable_fields()));
+            return Some(self.suggesting(finding, field, || producer.readable_fields()));
         }
         let (ty, taken) = output_type(producer, reference)?;
         let bad = ty.walk(&reference.steps[taken..]).err()?;
@@ -319,10 +327,19 @@ impl<'a> Resolver<'a> {
             _ => format!("`{name}` is not declared under `{}`", root.as_str()),
         };
         let finding = Diagnostic::new(code, name.span, message);
+        self.suggesting(finding, name, || self.workflow.names_under(root, task))
+    }
+
+    fn suggesting<'n, N: IntoIterator<Item = &'n str, IntoIter: Clone>>(
+        &self,
+        finding: Diagnostic,
+        name: &Name,
+        candidates: impl FnOnce() -> N,
+    ) -> Diagnostic {
         if self.findings.len() >= MAX_SUGGESTIONS {
             return finding;
         }
-        finding.suggesting(name, self.workflow.names_under(root, task))
+        finding.suggesting(name, candidates())
     }
 }
 

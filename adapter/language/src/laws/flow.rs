@@ -28,10 +28,17 @@ pub(super) struct Flow {
 /// How far some content spreads.
 #[derive(Default)]
 pub(super) struct Spread {
-    /// Each task whose output holds it, with the task that passed it on, if any did.
-    pub(super) carriers: FxHashMap<TaskId, Option<TaskId>>,
+    /// Each task whose output holds it.
+    carriers: FxHashMap<TaskId, Carrier>,
     /// Where it enters a verb, nearest to its origin first.
     pub(super) arrivals: Vec<Use>,
+}
+
+#[derive(Clone, Copy)]
+struct Carrier {
+    origin: TaskId,
+    /// The task that passed the content on, if any did.
+    from: Option<TaskId>,
 }
 
 impl Flow {
@@ -60,15 +67,18 @@ impl Flow {
     ) -> Spread {
         let mut pending = VecDeque::from_iter(origins);
         let mut spread = Spread::default();
-        spread
-            .carriers
-            .extend(pending.iter().map(|&origin| (origin, None)));
+        spread.carriers.extend(
+            pending
+                .iter()
+                .map(|&origin| (origin, Carrier { origin, from: None })),
+        );
         while let Some(carrier) = pending.pop_front() {
+            let (origin, from) = (spread.carriers[&carrier].origin, Some(carrier));
             for &found in &self.uses[carrier.index()] {
                 spread.arrivals.extend(found.in_body.then_some(found));
                 if (!found.in_body || passes(found.by)) && !spread.carriers.contains_key(&found.by)
                 {
-                    spread.carriers.insert(found.by, Some(carrier));
+                    spread.carriers.insert(found.by, Carrier { origin, from });
                     pending.push_back(found.by);
                 }
             }
@@ -80,7 +90,12 @@ impl Flow {
 impl Spread {
     /// The tasks that carried the content to `task`, which comes first.
     pub(super) fn back_from(&self, task: TaskId) -> impl Iterator<Item = TaskId> {
-        std::iter::successors(Some(task), |task| *self.carriers.get(task)?)
+        std::iter::successors(Some(task), |task| self.carriers.get(task)?.from)
+    }
+
+    /// Where the content in the output of `task` began, if it holds any.
+    pub(super) fn origin(&self, task: TaskId) -> Option<TaskId> {
+        Some(self.carriers.get(&task)?.origin)
     }
 }
 

@@ -14,7 +14,7 @@ use crate::catalogue::{self, Access};
 use crate::expr::{Data, DataKind, Template};
 use crate::model::{Agent, Child, Invoke, Program, Prompting, Target, Verb, Vision};
 use crate::permits::{self, Grant};
-use crate::{Name, Span, Task, Workflow};
+use crate::{Name, Span, Task, TaskId, Workflow};
 
 /// The most items of a known list for which a fan-out's targets are worked out one by one.
 const MAX_EXPANDED_ITEMS: usize = 64;
@@ -26,9 +26,27 @@ pub(super) fn of(workflow: &Workflow) -> Vec<Need> {
     needs_of(workflow, &mut Children::default())
 }
 
+/// For each task, the first to call the same workflow, or else itself. Only that one lists the needs.
+pub(super) fn first_callers(workflow: &Workflow) -> impl Iterator<Item = TaskId> {
+    let mut callers = FxHashMap::default();
+    workflow.tasks.iter().map(move |task| {
+        match task
+            .verb
+            .child()
+            .and_then(|child| child.workflow.as_deref())
+        {
+            Some(child) => *callers.entry(std::ptr::from_ref(child)).or_insert(task.id),
+            None => task.id,
+        }
+    })
+}
+
 fn needs_of(workflow: &Workflow, children: &mut Children) -> Vec<Need> {
     let mut needs = Vec::new();
-    for task in &workflow.tasks {
+    for (task, first) in workflow.tasks.iter().zip(first_callers(workflow)) {
+        if first != task.id {
+            continue;
+        }
         let origins = Origins::of(task);
         let resolver = Resolver::new(workflow, &origins);
         Collector {

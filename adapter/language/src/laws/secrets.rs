@@ -1,6 +1,7 @@
 //! A secret goes only where its `egress:` says, and so does the output of a call that was given one.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::flow::{self, Flow, Spread};
 use super::graph;
@@ -8,13 +9,22 @@ use super::needs::host_of;
 use super::survey::Survey;
 use crate::expr::{Data, Part, Reference, Root};
 use crate::model::{Egress, Secret, Target, Verb};
-use crate::{Diagnostic, Fix, Span, Task, TaskId, catalogue, edit, permits};
+use crate::{Diagnostic, Fix, Span, Task, TaskId, Workflow, catalogue, edit, permits};
 
 /// A task that reads a secret itself.
-struct Reader {
+struct Reader<'a> {
+    secret: &'a Secret,
     task: TaskId,
     span: Span,
     in_body: bool,
+}
+
+/// Where a secret may go. Those that agree on it are followed together, however many they are.
+#[derive(PartialEq, Eq, Hash)]
+struct Clearance<'a> {
+    destinations: Vec<(&'a str, Option<&'a str>)>,
+    /// Its name, if it may be its own destination, since no other secret can then stand in for it.
+    itself: Option<&'a str>,
 }
 
 pub(super) fn check(survey: &Survey, errors: &mut Vec<Diagnostic>) {
@@ -23,69 +33,143 @@ pub(super) fn check(survey: &Survey, errors: &mut Vec<Diagnostic>) {
         return;
     }
     let flow = Flow::of(workflow);
-    let mut readers: FxHashMap<&str, Vec<Reader>> = FxHashMap::default();
-    for task in &workflow.tasks {
-        let signing_key = signing_key(task);
-        for (reference, in_body) in
-            flow::reads(task).filter(|(reference, _)| signing_key != Some(reference.span()))
-        {
-            if let Some(name) = secret_read(reference) {
-                readers.entry(name).or_default().push(Reader {
-                    task: task.id,
-                    span: reference.span(),
-                    in_body,
-                });
-            }
-        }
-    }
+    let mut exports = exports(workflow);
+    let mut report_exports = |trail: &dyn Fn(&Reference) -> Option<Diagnostic>,
+                              errors: &mut Vec<_>| {
+        exports.retain(|export| trail(export).map(|leak| errors.push(leak)).is_none());
+    };
     // A model's reply is not an echo of its prompt.
     let passes = |task: TaskId| workflow[task].verb.prompting().is_none();
     // One finding for each place is enough, however many secrets end up there second-hand.
     let mut reported = FxHashSet::default();
-    for secret in workflow.secrets.values() {
-        let readers = readers
-            .get(secret.name.as_str())
-            .map_or(&[][..], Vec::as_slice);
+    for readers in readers(workflow).values() {
         let origins = readers
             .iter()
             .filter(|reader| !reader.in_body || passes(reader.task));
+        let sources: FxHashMap<_, _> = origins
+            .clone()
+            .map(|reader| (reader.task, reader.secret))
+            .collect();
         let spread = flow.spread(origins.map(|reader| reader.task), passes);
-        let trail = Trail {
-            survey,
-            secret,
-            spread: &spread,
+        let carried_by = |carrier| {
+            let secret = sources.get(&spread.origin(carrier)?)?;
+            Some(Trail {
+                survey,
+                secret,
+                carrier: Some((carrier, &spread)),
+            })
         };
         let direct = readers
             .iter()
             .filter(|reader| reader.in_body)
-            .map(|reader| (reader.task, reader.span, None));
-        let derived = spread.arrivals.iter();
-        let derived = derived.map(|arrival| (arrival.by, arrival.span, Some(arrival.from)));
+            .map(|reader| {
+                (
+                    Trail::direct(survey, reader.secret),
+                    reader.task,
+                    reader.span,
+                )
+            });
+        let arrivals = spread.arrivals.iter();
+        let derived =
+            arrivals.filter_map(|found| Some((carried_by(found.from)?, found.by, found.span)));
         let mut judged = FxHashSet::default();
-        for (task, span, carrier) in direct
-            .chain(derived)
-            .filter(|(task, ..)| judged.insert(*task))
-        {
-            if !reported.contains(&span)
-                && let Some(leak) = trail.leak(&workflow[task], span, carrier)
+        for (trail, task, span) in direct.chain(derived) {
+            if judged.insert((task, trail.secret.span))
+                && !reported.contains(&span)
+                && let Some(leak) = trail.leak(&workflow[task], span)
             {
                 reported.insert(span);
                 errors.push(leak);
             }
         }
-        trail.outputs(&mut reported, errors);
+        report_exports(
+            &|export| {
+                flow::producers(workflow, export)
+                    .find_map(carried_by)?
+                    .export(export)
+            },
+            errors,
+        );
+    }
+    report_exports(
+        &|export| Trail::direct(survey, workflow.secrets.get(secret_read(export)?)?).export(export),
+        errors,
+    );
+}
+
+fn readers(workflow: &Workflow) -> IndexMap<Clearance<'_>, Vec<Reader<'_>>, FxBuildHasher> {
+    let mut readers: IndexMap<_, Vec<_>, _> = IndexMap::default();
+    for task in &workflow.tasks {
+        let signing_key = signing_key(task);
+        for (reference, in_body) in flow::reads(task) {
+            let span = reference.span();
+            let secret = secret_read(reference).and_then(|name| workflow.secrets.get(name));
+            if let Some(secret) = secret.filter(|_| signing_key != Some(span)) {
+                let reader = Reader {
+                    secret,
+                    task: task.id,
+                    span,
+                    in_body,
+                };
+                readers
+                    .entry(Clearance::of(secret))
+                    .or_default()
+                    .push(reader);
+            }
+        }
+    }
+    readers
+}
+
+/// What the workflow's outputs read.
+fn exports(workflow: &Workflow) -> Vec<&Reference> {
+    let mut exports = Vec::new();
+    for output in workflow.outputs.values() {
+        output
+            .value
+            .each_reference(&mut |reference| exports.push(reference));
+    }
+    exports
+}
+
+impl<'a> Clearance<'a> {
+    fn of(secret: &'a Secret) -> Self {
+        let rules = secret.egress.iter();
+        let destination = |rule: &'a Egress| {
+            (
+                rule.to.as_str(),
+                rule.host.as_ref().map(|host| host.as_str()),
+            )
+        };
+        Self {
+            destinations: rules.clone().map(destination).collect(),
+            itself: rules
+                .clone()
+                .any(|rule| rule.host_from_self)
+                .then(|| secret.name.as_str()),
+        }
     }
 }
 
-/// One secret and where it spreads.
+/// One secret on its way to one place.
 struct Trail<'a> {
     survey: &'a Survey<'a>,
     secret: &'a Secret,
-    spread: &'a Spread,
+    /// The task whose output brings it there, unless it is read there itself.
+    carrier: Option<(TaskId, &'a Spread)>,
 }
 
-impl Trail<'_> {
-    fn leak(&self, task: &Task, span: Span, carrier: Option<TaskId>) -> Option<Diagnostic> {
+impl<'a> Trail<'a> {
+    fn direct(survey: &'a Survey<'a>, secret: &'a Secret) -> Self {
+        let carrier = None;
+        Self {
+            survey,
+            secret,
+            carrier,
+        }
+    }
+
+    fn leak(&self, task: &Task, span: Span) -> Option<Diagnostic> {
         let sink = sink(task)?;
         let mut rules = self
             .secret
@@ -113,7 +197,7 @@ impl Trail<'_> {
         };
         let message = format!(
             "a secret reaches `{sink}`, which its `egress:` {limit}: {} → {}",
-            self.path(carrier),
+            self.path(),
             task.name
         );
         Some(
@@ -122,36 +206,25 @@ impl Trail<'_> {
         )
     }
 
-    fn outputs(&self, reported: &mut FxHashSet<Span>, errors: &mut Vec<Diagnostic>) {
-        let workflow = self.survey.workflow;
+    fn export(&self, reference: &Reference) -> Option<Diagnostic> {
         if self
             .secret
             .egress
             .iter()
             .any(|rule| rule.to.value == "outputs")
         {
-            return;
+            return None;
         }
-        for output in workflow.outputs.values() {
-            let mut first = None;
-            output.value.each_reference(&mut |reference| {
-                let carrier = flow::producers(workflow, reference)
-                    .find(|task| self.spread.carriers.contains_key(task));
-                if carrier.is_some() || secret_read(reference) == Some(&self.secret.name) {
-                    first.get_or_insert((reference.span(), carrier));
-                }
-            });
-            errors.extend(first.filter(|(span, _)| reported.insert(*span)).map(
-                |(span, carrier)| {
-                    let message = format!(
-                        "a secret may reach the workflow's outputs: {} → outputs.{}",
-                        self.path(carrier),
-                        output.name
-                    );
-                    self.finding("NIKA-SEC-007", span, message, "{ to: \"outputs\" }")
-                },
-            ));
-        }
+        let message = format!(
+            "a secret may reach the workflow's outputs: {} → outputs",
+            self.path()
+        );
+        Some(self.finding(
+            "NIKA-SEC-007",
+            reference.span(),
+            message,
+            "{ to: \"outputs\" }",
+        ))
     }
 
     fn reaches_its_host(&self, rule: &Egress, task: &Task) -> bool {
@@ -174,12 +247,12 @@ impl Trail<'_> {
             })
     }
 
-    fn path(&self, carrier: Option<TaskId>) -> String {
+    fn path(&self) -> String {
         let name = &self.secret.name;
-        match carrier {
-            Some(carrier) => format!(
+        match self.carrier {
+            Some((carrier, spread)) => format!(
                 "secrets.{name} → {}",
-                graph::route(self.survey.workflow, self.spread.back_from(carrier))
+                graph::route(self.survey.workflow, spread.back_from(carrier))
             ),
             None => format!("secrets.{name}"),
         }

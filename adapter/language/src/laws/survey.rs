@@ -11,8 +11,9 @@ use crate::{Span, TaskId, Workflow};
 pub(crate) struct Survey<'a> {
     pub(crate) workflow: &'a Workflow,
     pub(crate) permits: Cow<'a, Permits>,
-    /// In the order of the tasks.
+    /// In the order of the tasks. A workflow that is called many times has its needs listed once.
     pub(crate) needs: Vec<Need>,
+    first_callers: Vec<TaskId>,
     effects: Vec<Effects>,
 }
 
@@ -102,16 +103,18 @@ impl<'a> Survey<'a> {
             workflow,
             permits: declared.unwrap_or_default(),
             needs,
+            first_callers: needs::first_callers(workflow).collect(),
             effects,
         }
     }
 
     /// What the task can do, itself or through its agent's tools or the workflow that it calls.
     pub(crate) fn effects(&self, task: TaskId) -> Effects {
-        self.effects[task.index()]
+        self.effects[self.first_callers[task.index()].index()]
     }
 
     pub(crate) fn needs(&self, task: TaskId) -> &[Need] {
+        let task = self.first_callers[task.index()];
         let start = self.needs.partition_point(|need| need.task < task);
         &self.needs[start..self.needs.partition_point(|need| need.task <= task)]
     }

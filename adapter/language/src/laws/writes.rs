@@ -7,7 +7,7 @@ use super::graph;
 use super::origin::{Origins, dotted};
 use super::resolve::Resolver;
 use crate::expr::{Root, Template};
-use crate::{Diagnostic, Task, TaskId, Workflow, permits};
+use crate::{Diagnostic, Task, Workflow, permits};
 
 /// A file that is known before the run.
 #[derive(PartialEq, Eq, Hash)]
@@ -19,9 +19,7 @@ enum File {
 
 pub(super) fn check(workflow: &Workflow, errors: &mut Vec<Diagnostic>) {
     let mut writers: IndexMap<File, Vec<(&Task, &Template)>, FxBuildHasher> = IndexMap::default();
-    let mut rank = vec![0; workflow.tasks.len()];
-    for (position, task) in workflow.order.iter().map(|&id| &workflow[id]).enumerate() {
-        rank[task.id.index()] = position;
+    for task in workflow.order.iter().map(|&id| &workflow[id]) {
         let changes_a_file = ["nika:write", "nika:edit", "nika:remove_file"]
             .iter()
             .any(|tool| graph::calls(task, tool));
@@ -33,10 +31,12 @@ pub(super) fn check(workflow: &Workflow, errors: &mut Vec<Diagnostic>) {
             writers.entry(file).or_default().push((task, path));
         }
     }
-    let mut search = Search {
-        rank,
-        reached_from: vec![None; workflow.tasks.len()],
-    };
+    // Each file's writers are in a possible order of the run, so all are ordered if each follows the last.
+    let neighbours = writers.values().flat_map(|writers| writers.array_windows());
+    let pairs: Vec<_> = neighbours
+        .map(|[(earlier, _), (later, _)]| (earlier.id, later.id))
+        .collect();
+    let mut ordered = graph::are_ordered(workflow, &pairs).into_iter();
     for (File::Path(file) | File::Input(file), writers) in &writers {
         for (task, path) in writers.iter().filter(|(task, _)| task.for_each.is_some()) {
             let finding = Diagnostic::new(
@@ -50,9 +50,8 @@ pub(super) fn check(workflow: &Workflow, errors: &mut Vec<Diagnostic>) {
                     .in_task(&task.name),
             );
         }
-        // They are in a possible order of the run, so all are ordered if each follows the last.
         for &[(earlier, earlier_path), (later, path)] in writers.array_windows() {
-            if !search.follows(workflow, later.id, earlier.id) {
+            if ordered.next() == Some(false) {
                 let message = format!(
                     "`{}` and `{}` both change `{file}`, in no set order",
                     earlier.name, later.name
@@ -82,33 +81,5 @@ fn file(workflow: &Workflow, task: &Task, path: &Template) -> Option<File> {
     match Resolver::new(workflow, &Origins::of(task)).whole(path) {
         Some(path) => Some(File::Path(permits::normalize_path(&path).into_owned())),
         None => declared.map(|input| File::Input(dotted(input))),
-    }
-}
-
-/// Finds routes between tasks.
-struct Search {
-    /// Each task's place in a possible order of the run.
-    rank: Vec<usize>,
-    /// The task from which each was last reached.
-    reached_from: Vec<Option<TaskId>>,
-}
-
-impl Search {
-    /// Whether the schedule, of which cleanup is no part, puts `later` after `earlier`.
-    /// Only the tasks that rank between the two are visited.
-    fn follows(&mut self, workflow: &Workflow, later: TaskId, earlier: TaskId) -> bool {
-        let mut pending = vec![later];
-        while let Some(task) = pending.pop() {
-            for before in workflow[task].edges.iter().map(|edge| edge.from) {
-                if before == earlier {
-                    return true;
-                }
-                let is_between = self.rank[before.index()] > self.rank[earlier.index()];
-                if is_between && self.reached_from[before.index()].replace(later) != Some(later) {
-                    pending.push(before);
-                }
-            }
-        }
-        false
     }
 }

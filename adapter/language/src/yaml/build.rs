@@ -28,14 +28,7 @@ pub(super) fn attempt(text: &str, input: &str) -> Attempt {
     options.set_emit_comments(false);
     options.emit_anchor_events = true;
     options.emit_unresolved_aliases = true;
-    let mut builder = Builder {
-        text,
-        document: Document::default(),
-        findings: Vec::new(),
-        open: Vec::new(),
-        parsed_to: 0,
-    };
-    builder.document.slots.reserve(text.len() / 8);
+    let mut builder = Builder::new(text);
     let mut error = None;
     for event in Parser::new_from_str_with_options(input, options) {
         match event {
@@ -57,7 +50,7 @@ pub(super) fn attempt(text: &str, input: &str) -> Attempt {
     }
 }
 
-struct Builder<'a> {
+pub(super) struct Builder<'a> {
     text: &'a str,
     document: Document,
     findings: Vec<Diagnostic>,
@@ -66,7 +59,28 @@ struct Builder<'a> {
     parsed_to: usize,
 }
 
-impl Builder<'_> {
+impl<'a> Builder<'a> {
+    pub(super) fn new(text: &'a str) -> Self {
+        let mut document = Document::default();
+        document.slots.reserve(text.len() / 8);
+        Self {
+            text,
+            document,
+            findings: Vec::new(),
+            open: Vec::new(),
+            parsed_to: 0,
+        }
+    }
+
+    pub(super) fn into_document(self) -> Document {
+        self.document
+    }
+
+    /// How many collections have not ended.
+    pub(super) fn depth(&self) -> usize {
+        self.open.len()
+    }
+
     /// Whether to go on.
     fn take(&mut self, event: &Event<'_>, marks: &granit_parser::Span) -> bool {
         let start = self.offset(&marks.start);
@@ -75,14 +89,20 @@ impl Builder<'_> {
             event,
             Event::MappingStart { .. } | Event::SequenceStart { .. }
         );
-        if nests && self.open.len() == MAX_DEPTH {
+        if nests && self.depth() == MAX_DEPTH {
             return self.stop(profile::too_deep(span));
         }
         let tag = event.tag().and_then(|tag| self.core_kind(tag, marks, span));
         match event {
-            Event::Scalar { value, style, .. } => self.scalar(value, *style, tag, span),
-            Event::MappingStart { style, .. } => self.begin(Kind::Map, *style, span),
-            Event::SequenceStart { style, .. } => self.begin(Kind::List, *style, span),
+            Event::Scalar { value, style, .. } => {
+                self.scalar(value, scalar_style(*style), tag, span)
+            }
+            Event::MappingStart { style, .. } => {
+                self.begin(Kind::Map, collection_style(*style), span)
+            }
+            Event::SequenceStart { style, .. } => {
+                self.begin(Kind::List, collection_style(*style), span)
+            }
             Event::MappingEnd { .. } | Event::SequenceEnd { .. } => self.close(Some(span)),
             Event::Anchor { .. } => self.findings.push(profile::anchor(span)),
             Event::Alias { .. } | Event::UnresolvedAlias { .. } => {
@@ -127,14 +147,7 @@ impl Builder<'_> {
         }
     }
 
-    fn scalar(&mut self, value: &str, style: ScalarStyle, tag: Option<Kind>, mut span: Span) {
-        let style = match style {
-            ScalarStyle::SingleQuoted { .. } => Style::SingleQuoted,
-            ScalarStyle::DoubleQuoted { .. } => Style::DoubleQuoted,
-            ScalarStyle::Literal { .. } => Style::Literal,
-            ScalarStyle::Folded { .. } => Style::Folded,
-            _ => Style::Plain,
-        };
+    pub(super) fn scalar(&mut self, value: &str, style: Style, tag: Option<Kind>, mut span: Span) {
         let written = &self.text[span.range()];
         if style == Style::Plain && (value.is_empty() || value == "~" && written != "~") {
             return self.missing_value(tag);
@@ -181,16 +194,17 @@ impl Builder<'_> {
         self.push(kind, Style::Plain, span, span);
     }
 
-    fn begin(&mut self, kind: Kind, style: StructureStyle, span: Span) {
-        let flow = style == StructureStyle::Flow;
-        let style = if flow { Style::Flow } else { Style::Block };
+    pub(super) fn begin(&mut self, kind: Kind, style: Style, span: Span) {
+        let flow = style == Style::Flow;
         // The event of a list that is not indented under its key stands after the first dash.
         let before = &self.text[self.parsed_to.min(span.start)..span.start];
         let dash = before.trim_ascii_end().strip_suffix('-');
+        let parent = self
+            .open
+            .last()
+            .map(|&index| self.document.slots[index].kind);
         let start = match dash {
-            Some(rest)
-                if kind == Kind::List && !flow && !self.text[span.start..].starts_with('-') =>
-            {
+            Some(rest) if kind == Kind::List && !flow && parent == Some(Kind::Map) => {
                 span.start - before.len() + rest.len()
             }
             _ => span.start,
@@ -200,7 +214,7 @@ impl Builder<'_> {
         self.push(kind, style, Span::new(start, end), Span::default());
     }
 
-    fn close(&mut self, event: Option<Span>) {
+    pub(super) fn close(&mut self, event: Option<Span>) {
         let Some(index) = self.open.pop() else { return };
         let size = narrow(self.document.slots.len() - index);
         let slot = &mut self.document.slots[index];
@@ -242,6 +256,24 @@ impl Builder<'_> {
     fn offset(&self, marker: &Marker) -> usize {
         self.text
             .floor_char_boundary(marker.byte_offset().unwrap_or(self.parsed_to))
+    }
+}
+
+fn scalar_style(style: ScalarStyle) -> Style {
+    match style {
+        ScalarStyle::SingleQuoted { .. } => Style::SingleQuoted,
+        ScalarStyle::DoubleQuoted { .. } => Style::DoubleQuoted,
+        ScalarStyle::Literal { .. } => Style::Literal,
+        ScalarStyle::Folded { .. } => Style::Folded,
+        _ => Style::Plain,
+    }
+}
+
+fn collection_style(style: StructureStyle) -> Style {
+    if style == StructureStyle::Flow {
+        Style::Flow
+    } else {
+        Style::Block
     }
 }
 
