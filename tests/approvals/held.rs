@@ -1,13 +1,13 @@
 //! Answers that reach a run while another process holds it.
 
-use holdpoint_test_support::{Process, Project, Run, Signal};
+use holdpoint_test_support::{Frame, Process, Project, Run, Signal};
 
 use crate::{BUSY, PAYMENT, payments};
 
 pub(crate) fn holding(project: &Project) -> (Process, String) {
     let mut holder = project.spawn(&["run", "--json", "flow.nika"]);
     let requested = holder.await_stdout("approval_requested").parse().unwrap();
-    let frame = holdpoint_test_support::Frame::parse(&requested);
+    let frame = Frame::parse(&requested);
     (holder, frame["digest"].as_str().unwrap().to_owned())
 }
 

@@ -9,7 +9,7 @@ mod replies;
 mod surroundings;
 mod terminal;
 
-use holdpoint_test_support::{Project, Run};
+use holdpoint_test_support::{Project, Run, wait_until};
 
 /// `approve` guards `pay`, which appends the amount to `out/paid`.
 const PAYMENT: &str = r#"
@@ -43,6 +43,12 @@ fn paused(flow: &str) -> (Project, Run) {
     let project = Project::new().with_flow(flow);
     let run = project.run_flow(4);
     (project, run)
+}
+
+fn await_expiry(project: &Project) {
+    wait_until("the ticket has expired", || {
+        project.holdpoint(&["gates"]).stdout.contains("expired")
+    });
 }
 
 fn payments(project: &Project) -> usize {

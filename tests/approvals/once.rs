@@ -1,6 +1,6 @@
 //! Under one decision, a side effect succeeds at most once.
 
-use holdpoint_test_support::{Process, Project};
+use holdpoint_test_support::{Process, Project, Run};
 
 use crate::{PAYMENT, SHIPMENT, YES, paused, payments};
 
@@ -26,7 +26,7 @@ fn a_run_parks_with_a_journaled_ticket_and_an_answer_releases_it() {
         "--reason",
         "agreed",
     ];
-    let done = holdpoint_test_support::Run::parse(project.holdpoint(&args));
+    let done = Run::parse(project.holdpoint(&args));
     let decided = done.assert_status(0).of_kind("approval_decided")[0];
     assert_eq!(decided["answer"], true);
     assert_eq!(

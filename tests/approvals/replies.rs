@@ -5,14 +5,12 @@ use std::os::unix::fs::PermissionsExt;
 
 use holdpoint_test_support::{Project, Run};
 
-use crate::{BUSY, PAYMENT, YES, paused, payments};
+use crate::{BUSY, PAYMENT, YES, await_expiry, paused, payments};
 
 fn expired(flow: &str) -> (Project, Run) {
     let project = Project::new().with_flow(flow);
     let run = project.run(&["flow.nika", "--approval-ttl", "1"]);
-    holdpoint_test_support::wait_until("the ticket has expired", || {
-        project.holdpoint(&["gates"]).stdout.contains("expired")
-    });
+    await_expiry(&project);
     (project, run)
 }
 

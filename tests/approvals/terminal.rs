@@ -6,11 +6,16 @@ use crate::{PAYMENT, SHIPMENT, payments};
 
 /// Runs `flow` on a pseudo-terminal, up to its first question.
 fn attended(flow: &str) -> (Project, Process) {
+    attended_with(flow, "")
+}
+
+fn attended_with(flow: &str, flags: &str) -> (Project, Process) {
     let project = Project::new()
         .with_flow(flow)
         .with_env("HOLDPOINT", binary());
     let mut script = project.program("script");
-    script.args(["-qefc", r#"exec "$HOLDPOINT" run flow.nika"#, "/dev/null"]);
+    let command = format!(r#"exec "$HOLDPOINT" run flow.nika {flags}"#);
+    script.args(["-qefc", &command, "/dev/null"]);
     let mut terminal = Process::spawn(&mut script);
     terminal.await_stdout("expires in");
     (project, terminal)
@@ -65,4 +70,17 @@ fn control_c_at_a_question_cancels_the_run() {
     terminal.send("\u{3}");
     terminal.wait().assert_status(130);
     assert_eq!((payments(&project), project.gates().len()), (0, 0));
+}
+
+#[test]
+#[ignore = "needs script"]
+fn a_late_answer_is_dropped_and_the_question_asked_again() {
+    let (project, mut terminal) = attended_with(PAYMENT, "--approval-ttl 2");
+    crate::await_expiry(&project);
+    terminal.send("yes\n");
+    terminal.await_stdout("ticket_renewed");
+    terminal.await_stdout("releases");
+    terminal.send("\u{4}");
+    terminal.wait().assert_status(4);
+    assert_eq!((payments(&project), project.gates().len()), (0, 1));
 }

@@ -2,7 +2,7 @@
 
 use holdpoint_test_support::{Project, Run, Signal};
 
-use crate::{SEND, await_senders_gone, sending};
+use crate::{SEND, sending};
 
 const CLEANUP: &str = r#"
   clean: { after: { send: unwind }, exec: { shell: "echo >> out/cleaned" } }
@@ -23,7 +23,7 @@ fn an_interrupt_ends_commands_and_runs_only_their_cleanup() {
             (project.effects("out/cleaned"), project.effects("out/never")),
             (1, 0)
         );
-        await_senders_gone(&project);
+        project.await_processes_gone("out/sent");
         project.assert_journals_verify();
     }
 }

@@ -23,14 +23,3 @@ fn sending(project: &Project, count: usize) -> Process {
     project.await_effects("out/sent", count);
     process
 }
-
-/// Waits for the end of the processes whose ids `send` has written.
-fn await_senders_gone(project: &Project) {
-    for pid in project.read("out/sent").lines() {
-        holdpoint_test_support::wait_until("the command is gone", || {
-            std::fs::read(format!("/proc/{pid}/cmdline"))
-                .unwrap_or_default()
-                .is_empty()
-        });
-    }
-}

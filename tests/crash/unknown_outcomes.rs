@@ -5,11 +5,11 @@ use std::sync::{Mutex, mpsc};
 use holdpoint_test_support::{ModelServer, Project, Response, wait_until};
 use serde_json::json;
 
-use crate::{SEND, await_senders_gone, sending};
+use crate::{SEND, sending};
 
 fn crashed(project: Project, sent: usize) -> Project {
     sending(&project, sent).kill();
-    await_senders_gone(&project);
+    project.await_processes_gone("out/sent");
     project.with_file("out/go", "")
 }
 
@@ -90,7 +90,7 @@ fn an_approved_effect_is_unknown_to_every_copy_and_running_it_again_asks_again()
     let answering = project.spawn(&["answer", paused.ticket("approve"), "yes"]);
     project.await_effects("out/sent", 1);
     answering.kill();
-    await_senders_gone(&project);
+    project.await_processes_gone("out/sent");
     project.write("out/go", "");
 
     for trace in ["latest", paused.trace()] {

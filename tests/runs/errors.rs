@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use holdpoint_test_support::{ModelServer, Project, Response, wait_until};
+use holdpoint_test_support::{ModelServer, Project, Response};
 use serde_json::json;
 
 const ASK: &str = r"
@@ -89,10 +89,7 @@ tasks:
 "#,
     );
     assert_eq!(project.run_flow(0).value("slow"), "stale");
-    let command = format!("/proc/{}/cmdline", project.read("out/pid").trim());
-    wait_until("the grandchild is gone", || {
-        std::fs::read(&command).unwrap_or_default().is_empty()
-    });
+    project.await_processes_gone("out/pid");
 }
 
 #[test]

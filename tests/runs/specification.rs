@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use holdpoint_test_support::{Project, Run, files_under, spec_dir};
+use holdpoint_test_support::{Frame, Project, Run, files_under, spec_dir};
 use serde_json::{Value, json};
 
 /// Every conformance file whose name ends with `suffix`.
@@ -132,7 +132,7 @@ fn another_engines_journal_resumes_only_under_its_exact_version() {
         let run = project.resume("trace.ndjson", &args);
         assert_eq!(json!(run.status), expected["exit"], "{}", run.output);
         if expected["names_both_versions"] == true {
-            let theirs = holdpoint_test_support::Frame::read_all(project.path("trace.ndjson"));
+            let theirs = Frame::read_all(project.path("trace.ndjson"));
             run.assert_says(&text(&theirs[0]["engine_version"]))
                 .assert_says(env!("CARGO_PKG_VERSION"));
         }

@@ -34,7 +34,7 @@ fn the_cap_stops_further_calls_and_a_higher_one_goes_on_from_there() {
 }
 
 #[test]
-fn at_most_four_calls_are_in_flight_when_the_cap_is_reached() {
+fn parallel_calls_cannot_together_run_past_the_cap() {
     let server = ModelServer::echo();
     let project = server
         .project()
@@ -42,7 +42,7 @@ fn at_most_four_calls_are_in_flight_when_the_cap_is_reached() {
     project
         .run(&["flow.nika", PRICED, "--max-cost-usd", "0.0001"])
         .assert_status(1);
-    assert!(server.calls() <= 4, "{} calls", server.calls());
+    assert!(server.calls() <= 1, "{} calls", server.calls());
 }
 
 #[test]

@@ -145,6 +145,16 @@ impl Project {
         });
     }
 
+    /// Waits for the end of each process whose id is a line of `path`.
+    #[track_caller]
+    pub fn await_processes_gone(&self, path: &str) {
+        for id in self.read(path).lines() {
+            // A process that has ended, and that nobody has reaped, has no command line.
+            let command = || fs::read(format!("/proc/{id}/cmdline")).unwrap_or_default();
+            wait_until(&format!("process {id} is gone"), || command().is_empty());
+        }
+    }
+
     /// The gates that wait, as `holdpoint gates --json` lists them.
     #[track_caller]
     pub fn gates(&self) -> Vec<Value> {

@@ -150,9 +150,12 @@ async fn follow(
                 view.frame(&frame, &line);
             }
             Notice::Progress { text, .. } => view.streamed(&text),
+            // The person has left, so nobody here would end the wait.
+            Notice::Waiting if !prompt.is_attended() => host.park(),
             Notice::Held(_) | Notice::Waiting => {}
             Notice::Ended(ending) => {
                 view.flush();
+                // With nothing in flight, this takes the status line away.
                 view.tick(host);
                 return Ok(ending?);
             }
