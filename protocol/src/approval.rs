@@ -179,8 +179,13 @@ pub enum ReleaseOutcome {
         input_hash: Digest,
         value: Arc<Value>,
     },
-    /// Whether it may have happened all the same is [`Failure::uncertain`].
-    Failed { error: Failure },
+    /// Whether it may have happened all the same is [`Failure::uncertain`]. A call that was never
+    /// made has no `input_hash`.
+    Failed {
+        error: Failure,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        input_hash: Option<Digest>,
+    },
 }
 
 impl Mode {

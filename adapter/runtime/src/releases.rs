@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use holdpoint_engine::Offer;
 use holdpoint_protocol::approval::{Release, ReleaseOutcome};
-use holdpoint_protocol::{Category, Failure, Step};
+use holdpoint_protocol::{Category, Digest, Failure, Step};
 use holdpoint_store::Result;
 use holdpoint_store::claims::{Claims, ReleaseState};
 use serde_json::Value;
@@ -32,7 +32,7 @@ pub(crate) fn judge(claims: Claims, offer: &Offer) -> Result<Verdict> {
             effect: offer.step.clone(),
             attempt: 1,
         };
-        let (release, state) = last_attempt(claims, first)?;
+        let (release, state) = last_attempt(claims, first, offer.input_hash)?;
         happened = match state {
             ReleaseState::Absent => {
                 free.push(release);
@@ -48,6 +48,9 @@ pub(crate) fn judge(claims: Claims, offer: &Offer) -> Result<Verdict> {
                 return Ok(Verdict::Done(value));
             }
             ReleaseState::Settled(ReleaseOutcome::Succeeded { .. }) => "has already run",
+            ReleaseState::Settled(ReleaseOutcome::Failed { error, .. }) if !error.uncertain => {
+                "has changed since it failed"
+            }
             ReleaseState::Settled(ReleaseOutcome::Failed { .. }) | ReleaseState::Unsettled => {
                 "may already have run"
             }
@@ -89,14 +92,27 @@ pub(crate) fn abandon(claims: Claims, releases: &[Release]) {
         "the run stopped before this started",
     );
     // If this cannot be written either, the release stays unsettled, which errs on the safe side.
-    let _ = settle(claims, releases, &ReleaseOutcome::Failed { error });
+    let _ = settle(
+        claims,
+        releases,
+        &ReleaseOutcome::Failed {
+            error,
+            input_hash: None,
+        },
+    );
 }
 
-/// The first attempt, from `release` on, that is not a definite failure.
-fn last_attempt(claims: Claims, mut release: Release) -> Result<(Release, ReleaseState)> {
+/// The first attempt, from `release` on, that is not a definite failure of the same `call`.
+fn last_attempt(
+    claims: Claims,
+    mut release: Release,
+    call: Digest,
+) -> Result<(Release, ReleaseState)> {
     loop {
         match claims.release_state(&release)? {
-            ReleaseState::Settled(ReleaseOutcome::Failed { error }) if !error.uncertain => {
+            ReleaseState::Settled(ReleaseOutcome::Failed { error, input_hash })
+                if !error.uncertain && input_hash.is_none_or(|failed| failed == call) =>
+            {
                 release.attempt += 1;
             }
             state => return Ok((release, state)),

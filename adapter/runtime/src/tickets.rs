@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use holdpoint_engine::{Ask, Content, fit_answer};
+use holdpoint_engine::{Ask, Content, Secrets, fit_answer};
 use holdpoint_protocol::approval::{
     Claim, Decision, Door, Gate, Question, RetiredBecause, Retirement, Ticket,
 };
@@ -27,7 +27,7 @@ pub(crate) struct Tickets<'a> {
 /// An answer that fits its ticket, and has yet to claim it.
 pub(crate) struct Intent {
     pub(crate) gate: Gate,
-    pub(crate) value: Value,
+    value: Value,
     reason: Option<String>,
     caller: Caller,
 }
@@ -114,6 +114,14 @@ impl Intent {
             reason: answer.reason.clone(),
             caller: answer.caller.clone(),
         })
+    }
+
+    pub(crate) fn masked(self, secrets: &Secrets) -> Self {
+        Self {
+            value: secrets.mask(self.value),
+            reason: secrets.mask(self.reason),
+            ..self
+        }
     }
 }
 

@@ -250,6 +250,7 @@ impl Host {
             }
             Some(Err(error)) => ReleaseOutcome::Failed {
                 error: secrets.mask(error.clone()),
+                input_hash: Some(offer.input_hash),
             },
             _ => {
                 let error = Failure::new(
@@ -259,6 +260,7 @@ impl Host {
                 );
                 ReleaseOutcome::Failed {
                     error: error.uncertain(true),
+                    input_hash: Some(offer.input_hash),
                 }
             }
         };

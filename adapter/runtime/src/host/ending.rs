@@ -6,7 +6,7 @@ use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use holdpoint_protocol::approval::Gate;
 use holdpoint_protocol::journal::{Ending, Event, Paused};
-use holdpoint_protocol::reply::Reply;
+use holdpoint_protocol::reply::{Code, Reply};
 use holdpoint_protocol::{Report, Status};
 use holdpoint_store::claims::Lease;
 use serde_json::Map;
@@ -103,6 +103,14 @@ impl Host {
                     self.notices.push_back(Notice::Waiting);
                 }
                 return is_news;
+            }
+            Phase::Running if self.gates().is_empty() => {
+                let message = "the run has no step that can go on, and waits for nobody";
+                self.halt(Reply::new(
+                    Code::Unsupported,
+                    message,
+                    "this is a fault in Holdpoint: please report it",
+                ));
             }
             Phase::Running => {
                 if !self.adopt_claims() {

@@ -35,8 +35,7 @@ impl Host {
             .tickets()
             .find(ticket)?
             .ok_or_else(|| no_such_ticket(ticket))?;
-        let mut intent = Intent::new(gate, answer)?;
-        intent.value = self.makings.secrets.mask(intent.value);
+        let intent = Intent::new(gate, answer)?.masked(&self.makings.secrets);
         let (step, digest) = (intent.gate.task.clone(), intent.gate.digest);
         if let Some(decision) = self
             .run
@@ -68,8 +67,8 @@ impl Host {
 
     /// Claims the answers that came with a resume. Their gates then find the claims like any other.
     pub(crate) fn claim(&mut self, intents: Vec<Intent>) -> Result<(), Reply> {
-        for mut intent in intents {
-            intent.value = self.makings.secrets.mask(intent.value);
+        for intent in intents {
+            let intent = intent.masked(&self.makings.secrets);
             let step = intent.gate.task.clone();
             match self.runtime.tickets().decide(intent) {
                 Ok(_) => {}

@@ -48,7 +48,7 @@ pub(super) fn consult_releases(claims: Claims, memory: &mut Memory) -> Result<()
             Some(ReleaseOutcome::Succeeded { value, .. }) => {
                 memory.assume(&started.task, Arc::clone(value));
             }
-            Some(ReleaseOutcome::Failed { error }) if !error.uncertain => {
+            Some(ReleaseOutcome::Failed { error, .. }) if !error.uncertain => {
                 memory.dismiss(&started.task);
             }
             _ => continue,

@@ -78,6 +78,7 @@ fn a_release_is_made_once_and_its_first_outcome_stands() {
     );
 
     let [first, second] = [1, 2].map(|seconds| ReleaseOutcome::Failed {
+        input_hash: None,
         error: Failure::timeout(std::time::Duration::from_secs(seconds)),
     });
     claims.settle_release(&release, &first).unwrap();
