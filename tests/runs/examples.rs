@@ -89,7 +89,7 @@ fn the_specifications_offline_examples_run() {
         ran += 1;
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));
-    assert_eq!(ran, 26);
+    assert_eq!(ran, 29);
 }
 
 /// Some examples read the history of the repository that they run in.
