@@ -28,7 +28,14 @@ pub(super) fn attempt(text: &str, input: &str) -> Attempt {
     options.set_emit_comments(false);
     options.emit_anchor_events = true;
     options.emit_unresolved_aliases = true;
-    let mut builder = Builder::new(text);
+    let mut builder = Builder {
+        text,
+        document: Document::default(),
+        findings: Vec::new(),
+        open: Vec::new(),
+        parsed_to: 0,
+    };
+    builder.document.slots.reserve(text.len() / 8);
     let mut error = None;
     for event in Parser::new_from_str_with_options(input, options) {
         match event {
@@ -50,7 +57,7 @@ pub(super) fn attempt(text: &str, input: &str) -> Attempt {
     }
 }
 
-pub(super) struct Builder<'a> {
+struct Builder<'a> {
     text: &'a str,
     document: Document,
     findings: Vec<Diagnostic>,
@@ -59,28 +66,7 @@ pub(super) struct Builder<'a> {
     parsed_to: usize,
 }
 
-impl<'a> Builder<'a> {
-    pub(super) fn new(text: &'a str) -> Self {
-        let mut document = Document::default();
-        document.slots.reserve(text.len() / 8);
-        Self {
-            text,
-            document,
-            findings: Vec::new(),
-            open: Vec::new(),
-            parsed_to: 0,
-        }
-    }
-
-    pub(super) fn into_document(self) -> Document {
-        self.document
-    }
-
-    /// How many collections have not ended.
-    pub(super) fn depth(&self) -> usize {
-        self.open.len()
-    }
-
+impl Builder<'_> {
     /// Whether to go on.
     fn take(&mut self, event: &Event<'_>, marks: &granit_parser::Span) -> bool {
         let start = self.offset(&marks.start);
@@ -89,20 +75,14 @@ impl<'a> Builder<'a> {
             event,
             Event::MappingStart { .. } | Event::SequenceStart { .. }
         );
-        if nests && self.depth() == MAX_DEPTH {
+        if nests && self.open.len() == MAX_DEPTH {
             return self.stop(profile::too_deep(span));
         }
         let tag = event.tag().and_then(|tag| self.core_kind(tag, marks, span));
         match event {
-            Event::Scalar { value, style, .. } => {
-                self.scalar(value, scalar_style(*style), tag, span)
-            }
-            Event::MappingStart { style, .. } => {
-                self.begin(Kind::Map, collection_style(*style), span)
-            }
-            Event::SequenceStart { style, .. } => {
-                self.begin(Kind::List, collection_style(*style), span)
-            }
+            Event::Scalar { value, style, .. } => self.scalar(value, *style, tag, span),
+            Event::MappingStart { style, .. } => self.begin(Kind::Map, *style, span),
+            Event::SequenceStart { style, .. } => self.begin(Kind::List, *style, span),
             Event::MappingEnd { .. } | Event::SequenceEnd { .. } => self.close(Some(span)),
             Event::Anchor { .. } => self.findings.push(profile::anchor(span)),
             Event::Alias { .. } | Event::UnresolvedAlias { .. } => {
@@ -147,7 +127,14 @@ impl<'a> Builder<'a> {
         }
     }
 
-    pub(super) fn scalar(&mut self, value: &str, style: Style, tag: Option<Kind>, mut span: Span) {
+    fn scalar(&mut self, value: &str, style: ScalarStyle, tag: Option<Kind>, mut span: Span) {
+        let style = match style {
+            ScalarStyle::SingleQuoted { .. } => Style::SingleQuoted,
+            ScalarStyle::DoubleQuoted { .. } => Style::DoubleQuoted,
+            ScalarStyle::Literal { .. } => Style::Literal,
+            ScalarStyle::Folded { .. } => Style::Folded,
+            _ => Style::Plain,
+        };
         let written = &self.text[span.range()];
         if style == Style::Plain && (value.is_empty() || value == "~" && written != "~") {
             return self.missing_value(tag);
@@ -194,8 +181,9 @@ impl<'a> Builder<'a> {
         self.push(kind, Style::Plain, span, span);
     }
 
-    pub(super) fn begin(&mut self, kind: Kind, style: Style, span: Span) {
-        let flow = style == Style::Flow;
+    fn begin(&mut self, kind: Kind, style: StructureStyle, span: Span) {
+        let flow = style == StructureStyle::Flow;
+        let style = if flow { Style::Flow } else { Style::Block };
         // The event of a list that is not indented under its key stands after the first dash.
         let before = &self.text[self.parsed_to.min(span.start)..span.start];
         let dash = before.trim_ascii_end().strip_suffix('-');
@@ -214,7 +202,7 @@ impl<'a> Builder<'a> {
         self.push(kind, style, Span::new(start, end), Span::default());
     }
 
-    pub(super) fn close(&mut self, event: Option<Span>) {
+    fn close(&mut self, event: Option<Span>) {
         let Some(index) = self.open.pop() else { return };
         let size = narrow(self.document.slots.len() - index);
         let slot = &mut self.document.slots[index];
@@ -256,24 +244,6 @@ impl<'a> Builder<'a> {
     fn offset(&self, marker: &Marker) -> usize {
         self.text
             .floor_char_boundary(marker.byte_offset().unwrap_or(self.parsed_to))
-    }
-}
-
-fn scalar_style(style: ScalarStyle) -> Style {
-    match style {
-        ScalarStyle::SingleQuoted { .. } => Style::SingleQuoted,
-        ScalarStyle::DoubleQuoted { .. } => Style::DoubleQuoted,
-        ScalarStyle::Literal { .. } => Style::Literal,
-        ScalarStyle::Folded { .. } => Style::Folded,
-        _ => Style::Plain,
-    }
-}
-
-fn collection_style(style: StructureStyle) -> Style {
-    if style == StructureStyle::Flow {
-        Style::Flow
-    } else {
-        Style::Block
     }
 }
 

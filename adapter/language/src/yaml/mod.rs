@@ -1,7 +1,6 @@
 //! YAML as a tree with exact byte spans, under the language's restricted profile.
 
 mod build;
-mod everyday;
 mod offsets;
 mod profile;
 mod recover;
@@ -33,10 +32,7 @@ pub fn parse(text: impl Into<Arc<str>>) -> (Document, Vec<Diagnostic>) {
         };
         (document, vec![profile::too_large(&text)])
     } else {
-        let (document, mut findings) = match everyday::read(&text) {
-            Some(document) => (document, Vec::new()),
-            None => recover::parse(&text),
-        };
+        let (document, mut findings) = recover::parse(&text);
         profile::check_encoding(&text, &mut findings);
         (document, findings)
     };

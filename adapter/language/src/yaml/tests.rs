@@ -198,56 +198,12 @@ fn random_text_gives_nested_spans_on_character_boundaries() {
     }
 }
 
-/// Whether the parser agrees with the direct reader, if that takes `text`.
-fn agrees(text: &str) -> Option<bool> {
-    let direct = super::everyday::read(text)?;
-    let (parsed, findings) = super::recover::parse(text);
-    Some(findings.is_empty() && (direct.slots, direct.decoded) == (parsed.slots, parsed.decoded))
-}
-
 #[test]
-fn the_direct_reader_gives_the_parsers_tree_or_none() {
-    let everyday = r#"# é
-a: ${{ b.c }} d # e
-"f":
-  - g: 'it''s'
-    h: [1, --i, { j: "\"k\"\n", "l":m }, [],]
-
-  - - |-
-      n
-       # o
-
-      p
-q:
-- {
-    r: http://s, # t
-    u: -1
-  }
-v: |
-  w
-"#;
-    let pieces = [
-        "", " ", "  ", "\n", "\n  ", "\r\n", ":", ": ", "-", "- ", "#", " #", "'", "\"", "\\", ",",
-        "[", "]", "{", "}", "|", ">", "?", "&", "*", "!", "~", "é", "\u{a0}", "\t", "x", "...",
-        "---",
-    ];
-    let texts = [everyday.to_owned(), everyday.replace('\n', "\r\n")];
-    assert!(texts.iter().all(|text| agrees(text) == Some(true)));
-    let mut random = fastrand::Rng::with_seed(4);
-    let (mut read, mut misread) = (0, Vec::new());
-    for _ in 0..20_000 {
-        let mut text = random.choice(&texts).unwrap().clone();
-        for _ in 0..random.usize(1..4) {
-            let start = text.floor_char_boundary(random.usize(..=text.len()));
-            let end = text.floor_char_boundary(start + random.usize(..4));
-            text.replace_range(start..end, random.choice(pieces).unwrap());
-        }
-        match agrees(&text) {
-            Some(true) => read += 1,
-            Some(false) => misread.push(text),
-            None => {}
-        }
+fn a_list_under_its_key_starts_at_its_own_dash() {
+    for list in ["- a", "- - a", "- --flag"] {
+        let text = format!("key:\n{list}\n");
+        let (document, _) = parse(text.as_str());
+        let span = document.root().unwrap().get("key").unwrap().span();
+        assert_eq!(&text[span.range()], list);
     }
-    assert!(misread.is_empty(), "{misread:#?}");
-    assert!(read > 1_000, "{read}");
 }

@@ -45,7 +45,7 @@ pub enum Style {
 }
 
 /// Offsets fit in 32 bits, which halves the tree, because a document has a size limit.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Slot {
     pub(super) span: [u32; 2],
     /// A scalar's value, as a range of the text or of `decoded`.
