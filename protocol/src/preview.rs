@@ -9,11 +9,12 @@ pub fn start_of(value: &Value, limit: usize) -> String {
     let mut text = String::new();
     if write(&mut text, value, limit).is_none() {
         let (size, unit) = match value {
-            Value::Array(items) => (items.len(), "items"),
-            Value::Object(fields) => (fields.len(), "keys"),
-            other => (other.as_str().map_or(0, str::len), "bytes"),
+            Value::Array(items) => (items.len(), "item"),
+            Value::Object(fields) => (fields.len(), "key"),
+            other => (other.as_str().map_or(0, str::len), "byte"),
         };
-        write!(text, "… ({size} {unit})").ok();
+        let plural = if size == 1 { "" } else { "s" };
+        write!(text, "… ({size} {unit}{plural})").ok();
     }
     text
 }

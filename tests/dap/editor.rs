@@ -166,6 +166,12 @@ impl<'a> Editor<'a> {
         events.map(|event| &event["body"]).collect()
     }
 
+    /// Whether a stop or the end has been announced, and not yet asked for.
+    pub(crate) fn has_moved(&self) -> bool {
+        let is_news = |event: &Value| event["event"] == "stopped" || event["event"] == "exited";
+        self.unread.iter().any(is_news)
+    }
+
     /// All that the debug console has shown.
     pub(crate) fn output(&self) -> String {
         self.events("output")
@@ -308,7 +314,7 @@ impl<'a> Editor<'a> {
     }
 
     #[track_caller]
-    fn stop_or_exit(&mut self) -> Value {
+    pub(crate) fn stop_or_exit(&mut self) -> Value {
         self.event_where(|event| event["event"] == "stopped" || event["event"] == "exited")
     }
 

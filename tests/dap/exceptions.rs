@@ -100,7 +100,10 @@ fn the_effect_and_skip_filters_stop_before_the_fact() {
 fn why_follows_a_cancellation_back_to_the_error() {
     let project = project(BROKEN);
     let mut editor = Editor::stopped(&project, json!({}), "exception at build");
-    assert_has(&editor.console("why report"), "it waits for build");
+    assert_has(
+        &editor.console("why report"),
+        "it waits for build\nbuild: failing",
+    );
     editor.console("watch report");
     assert_eq!(editor.go("continue"), "data breakpoint at report");
     let why = editor.console("why report");

@@ -31,6 +31,11 @@ fn a_gate_shows_its_question_its_ticket_and_what_it_releases() {
         "echo published",
     );
 
+    assert_has(
+        &editor.output(),
+        "\n    stdin: \"mock(echo) · Notes for 1.0",
+    );
+
     editor.console("approve looks right");
     let decided = &frames(&project, "approval_decided")[0];
     let who = ["actor", "door", "reason"].map(|key| text(&decided[key]).to_owned());
@@ -203,6 +208,56 @@ fn an_answer_from_a_terminal_reaches_the_stopped_run() {
     editor.await_output("approved by tester (terminal)");
     assert_has(&editor.console_refusal("deny"), "no_gate_waiting");
     assert_eq!(project.effects(EFFECTS), 0);
+    assert_eq!(editor.finish(), 0);
+    assert_eq!(project.effects(EFFECTS), 1);
+}
+
+#[test]
+fn continuing_at_once_after_an_answer_from_a_terminal_passes_the_gate() {
+    let project = project(SHIP);
+    let mut editor = Editor::stopped(&project, json!({}), AT_GATE);
+    let ticket = editor.gates()[0]["ticket"].clone();
+    project
+        .holdpoint(&["answer", text(&ticket), "yes"])
+        .assert_status(0);
+    assert_eq!(editor.finish(), 0);
+}
+
+#[test]
+fn an_answer_repeated_after_the_end_of_the_run_gets_its_typed_reply() {
+    let project = project(SHIP);
+    let mut editor = Editor::stopped(&project, json!({}), AT_GATE);
+    let answer = json!({"ticket": editor.gates()[0]["ticket"], "value": true});
+    editor.call("holdpoint/answer", answer.clone());
+    assert_eq!(editor.finish(), 0);
+    assert_has(
+        &editor.refusal("holdpoint/answer", answer),
+        "approval.replayed",
+    );
+    assert_has(&editor.console_refusal("approve"), "no_gate_waiting");
+}
+
+#[test]
+fn each_iteration_of_a_gate_in_a_child_has_its_own_ticket() {
+    let parent = SHIP[..SHIP.find("tasks:").unwrap()].replace("nika: ship", "nika: fleet")
+        + r#"tasks:
+  each:
+    for_each: { items: ["1.0", "2.0"] }
+    invoke:
+      workflow: ./ship.nika
+      args: { version: "${{ item }}" }
+"#;
+    let project = project(&parent).with_file("ship.nika", SHIP);
+    let mut editor = Editor::launch(&project, json!({}));
+    assert_eq!(
+        editor.next_stop().names(),
+        ["approve", "each[0]", "each", "run fleet"]
+    );
+    editor.console("deny");
+    assert_eq!(editor.go("continue"), AT_GATE);
+    assert_eq!(editor.shown(&["Approval"])["message"], "Ship 2.0?");
+    assert_eq!(editor.shown(&["Inputs"])["version"], r#""2.0""#);
+    editor.console("approve");
     assert_eq!(editor.finish(), 0);
     assert_eq!(project.effects(EFFECTS), 1);
 }

@@ -19,10 +19,17 @@ fn what_cannot_be_launched_names_its_cause_and_writes_nothing() {
             json!({"workflow": FILE, "inputs": {"version": 2}}),
             "version",
         ),
-        (json!({"workflow": FILE, "inputs": 2}), "expected a map"),
+        (
+            json!({"workflow": FILE, "inputs": 2}),
+            "inputs: invalid type",
+        ),
         (json!({"workflow": FILE, "cwd": "nowhere"}), "nowhere"),
         (json!({"workflow": FILE, "envFile": "no.env"}), "no.env"),
         (json!({"workflow": FILE, "pins": {"nobody": 1}}), "nobody"),
+        (
+            json!({"workflow": FILE, "vars": ["version"]}),
+            "not NAME=VALUE",
+        ),
         (json!({"resume": "latest"}), "journal"),
         (json!({"replay": "no.ndjson"}), "no.ndjson"),
     ] {
@@ -117,9 +124,10 @@ fn restart_cancels_the_run_and_starts_one_without_its_overrides() {
     let first_ticket = editor.gates()[0]["ticket"].clone();
 
     project.edit(FILE, "Notes for", "News of");
-    editor.call("restart", Value::Null);
+    let changed = json!({"workflow": FILE, "stopOnEntry": true, "vars": ["version=3", ""]});
+    editor.call("restart", json!({"arguments": changed}));
     assert_eq!(editor.next_stop().summary(), "entry at draft");
-    assert_eq!(editor.console("prompt"), r#""News of 1.0\n""#);
+    assert_eq!(editor.console("prompt"), r#""News of 3\n""#);
     editor.go("continue");
     assert!(frames(&project, "override_applied").is_empty());
     editor.refusal(

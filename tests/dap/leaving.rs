@@ -130,3 +130,14 @@ fn a_killed_adapter_leaves_no_child() {
     running(&project).process.kill();
     await_no_child(&project);
 }
+
+#[test]
+fn terminate_lets_a_cleanup_run_past_any_breakpoint() {
+    let cleanup = "  tidy:\n    after: { wait: unwind }\n    exec:\n      shell: echo tidied >> out/effects\n";
+    let project = project(&[SLOW, cleanup].concat());
+    let mut editor = running(&project);
+    editor.break_on(&[("tidy:", json!({}))]);
+    editor.call("terminate", Value::Null);
+    assert_eq!(editor.exit_status(), 130);
+    assert_eq!(project.effects(EFFECTS), 1);
+}

@@ -20,4 +20,5 @@ mod schema;
 mod stepping;
 mod terminal;
 mod values;
+mod wandering;
 mod workflows;

@@ -48,12 +48,12 @@ fn a_write_waits_with_its_diff_and_one_consent_applies_one_write() {
     assert_eq!(project.read("out/a.txt"), "old\n");
 
     editor.console("apply");
+    assert_eq!(project.read("out/a.txt"), "new\n");
     assert_has(
         &editor.console_refusal("apply"),
         "nothing_pending: nothing is pending",
     );
     assert_eq!(editor.go("continue"), "review at second");
-    assert_eq!(project.read("out/a.txt"), "new\n");
     editor.console("discard");
     assert_has(&editor.console_refusal("discard"), "nothing_pending");
     assert_eq!(editor.finish(), 0);

@@ -23,7 +23,8 @@ fn a_run_is_stepped_to_its_gate_and_approved() {
             line_of(SHIP, "draft:")
         ))
         .assert_says(r#""Notes for 2.0\n""#)
-        .assert_says("? approve: Ship 2.0?\n  releases publish:")
+        .assert_says("stopped (approval) approve asks: Ship 2.0?")
+        .assert_says("echo published")
         .assert_says("no run is waiting for an answer")
         .assert_says("shipped = true");
     assert_eq!(project.effects(EFFECTS), 1);

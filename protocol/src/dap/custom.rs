@@ -39,6 +39,12 @@ pub struct LaunchArguments {
     pub custom_events: Option<bool>,
 }
 
+/// The arguments of `restart`.
+#[derive(Clone, Debug, Deserialize)]
+pub struct RestartArguments {
+    pub arguments: Option<LaunchArguments>,
+}
+
 /// The arguments of `attach`.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]

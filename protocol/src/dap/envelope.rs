@@ -32,8 +32,8 @@ impl Request {
     }
 
     /// Reads the arguments. Absent and null ones read as `{}`, and unknown fields are ignored.
-    pub fn arguments<T: DeserializeOwned>(&self) -> serde_json::Result<T> {
-        T::deserialize(&self.arguments)
+    pub fn arguments<T: DeserializeOwned>(&self) -> Result<T, impl std::error::Error + use<T>> {
+        serde_path_to_error::deserialize(&self.arguments)
     }
 }
 

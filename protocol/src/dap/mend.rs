@@ -37,10 +37,9 @@ pub(super) fn body(value: &mut Value) {
         Value::Object(fields) => {
             // `dataId` is the one required field that may be null.
             fields.retain(|key, value| !value.is_null() || key == "dataId");
-            for (wrong, right) in BODY_KEYS {
-                if fields.keys().any(|key| key == wrong) {
-                    rename(fields, wrong, right);
-                }
+            let misspelt = |key: &String| BODY_KEYS.into_iter().find(|(wrong, _)| wrong == key);
+            while let Some((wrong, right)) = fields.keys().find_map(misspelt) {
+                rename(fields, wrong, right);
             }
             fields.values_mut().for_each(body);
         }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use holdpoint_client::Endpoint;
 use holdpoint_debugger::terminal::{Channel, Screen, Stop, Terminal};
 use holdpoint_debugger::{Error, Settings, Subject};
-use holdpoint_protocol::approval::Door;
+use holdpoint_protocol::approval::{Door, Gate};
 use holdpoint_runtime::{Caller, Launch, Resume, Workflow};
 
 use super::run::Starting;
@@ -126,6 +126,14 @@ impl Screen for Transcript {
         }
         self.is_mid_line = !text.ends_with('\n');
         render::print(&format!("{DIM}{}{DIM:#}", InertLines(text)))
+    }
+
+    fn gate(&mut self, gate: &Gate, commands: &str) -> io::Result<()> {
+        self.print_lines(&format!(
+            "{}  {}\n",
+            render::gate::asked(gate),
+            Inert(commands)
+        ))
     }
 
     fn stop(&mut self, stop: &Stop<'_>) -> io::Result<()> {

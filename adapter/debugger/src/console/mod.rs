@@ -71,7 +71,7 @@ impl Console {
             Verb::Go(motion) => session.go(motion)?,
             Verb::Pause => session.pause(),
             Verb::Gate => session.select_gate(rest)?,
-            Verb::Restart => session.restart()?,
+            Verb::Restart => session.restart(None)?,
             Verb::Terminate => session.terminate(),
             Verb::Quit => session.leave(),
             Verb::Help => return Ok(grammar::help()),
@@ -285,7 +285,9 @@ pub(crate) fn step_named(
         "" => point.step.clone(),
         name => session.run.spot(point).task_step(name),
     });
-    let exists = |step: &Step| session.run.program.find(step).is_some();
+    let program = &session.run.program;
+    // Before the launch, any name may turn out to be a task's.
+    let exists = |step: &Step| program.files().is_empty() || program.find(step).is_some();
     let found = near.into_iter().chain([name.into()]).find(exists);
     found.ok_or_else(|| Error::Invalid(format!("there is no task `{name}`")))
 }

@@ -14,7 +14,7 @@ use serde::Serialize;
 use super::Adapter;
 use super::requests::number;
 use crate::console::Console;
-use crate::session::{CURSOR, Channel, Reason, Update};
+use crate::session::{CURSOR, Channel, Reason, Update, describe_gate};
 
 /// What a batch of updates changed. Each is told once, whatever the number of updates.
 #[derive(Default)]
@@ -41,6 +41,13 @@ impl Adapter {
                     text,
                     step,
                 } => self.output(channel, text, step.as_ref()),
+                Update::Asked(gate) => {
+                    self.output(
+                        Channel::Debugger,
+                        describe_gate(&gate) + "\n",
+                        Some(&gate.task),
+                    );
+                }
                 Update::Stopped | Update::Resumed => news.cursor = true,
                 Update::Changed => news.values = true,
                 Update::GatesChanged => (news.gates, news.values) = (true, true),

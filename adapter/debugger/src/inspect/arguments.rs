@@ -40,7 +40,7 @@ impl Spot<'_> {
             return None;
         }
         // A reused step and another engine's journal record no call, so it is rendered anew.
-        let provenance = self.run.timeline.prologue()?.holdpoint.as_ref();
+        let provenance = self.run.timeline.provenance();
         let model = provenance.and_then(|run| run.model.as_deref());
         let call = self.in_scope(|scope| preview_call(scope, self.site.task, model));
         call.map(Cow::Owned)

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use holdpoint_engine::scope::field;
 use holdpoint_language::Task;
 use holdpoint_protocol::Step;
+use holdpoint_protocol::journal::Event;
 use serde_json::Value;
 
 use super::preview::LONG;
@@ -88,7 +89,12 @@ impl Variable {
     /// One line about it.
     pub(crate) fn summary(&self, spot: &Spot<'_>) -> String {
         match (&self.content, self.value()) {
-            (_, Some(text @ Value::String(_))) => preview(text),
+            // What is listed directly in a scope, such as a command, is worth reading whole.
+            (Content::Json { pointer, .. }, Some(value))
+                if value.is_string() || pointer.rfind('/') == Some(0) =>
+            {
+                preview(value)
+            }
             (_, Some(value)) => brief(value),
             (Content::Label(text), _) => text.clone(),
             (Content::Task(step), _) => spot.summary_of(step),
@@ -278,7 +284,10 @@ impl Spot<'_> {
     pub(crate) fn summary_of(&self, step: &Step) -> String {
         let status = self.view.status(step);
         let Some(settled) = self.view.settlement(step) else {
-            return status.to_owned();
+            return match self.view.history(step).next() {
+                Some(Event::AttemptFailed(failed)) => format!("failing · {}", failed.error.code),
+                _ => status.to_owned(),
+            };
         };
         let label = if settled.overridden {
             " (override)"

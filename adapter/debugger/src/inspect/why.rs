@@ -96,16 +96,16 @@ impl Spot<'_> {
         Some(format!("it waits for {}", awaited.join(", ")))
     }
 
-    /// The producers whose outcomes the step's edges do not let through.
+    /// The producers that the step's edges do not let through, or that are under way.
     fn closed_edges(&self) -> impl Iterator<Item = Step> {
         self.site.task.edges.iter().filter_map(|edge| {
             let producer = self.task_step(&self.site.workflow[edge.from].name);
-            let class = self.view.settlement(&producer)?.outcome.class;
+            let status = self.view.status(&producer);
             let passes = edge
                 .pass_set()
                 .iter()
-                .any(|status| status.as_str() == class.as_str());
-            (!passes).then_some(producer)
+                .any(|passing| passing.as_str() == status);
+            (!passes && status != "pending").then_some(producer)
         })
     }
 }

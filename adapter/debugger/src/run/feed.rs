@@ -105,20 +105,24 @@ impl Feed {
         if self.closed.is_some() {
             return std::future::pending().await;
         }
-        self.closed = match &mut self.origin {
-            Origin::Journal(tail) => {
-                tokio::time::sleep(POLL_INTERVAL).await;
-                tail.read(&mut self.backlog).map_err(Reply::from)?
-            }
-            Origin::Job { client, id, events } => match events.next().await? {
-                Some(event) => {
-                    self.backlog
-                        .extend(event.into_frame().map(|frame| frame.event));
-                    None
-                }
-                None => Some(client.job(id).await?.status.of_run()),
-            },
+        let Origin::Job { client, id, events } = &mut self.origin else {
+            tokio::time::sleep(POLL_INTERVAL).await;
+            return self.read_journal();
         };
+        match events.next().await? {
+            Some(event) => self
+                .backlog
+                .extend(event.into_frame().map(|frame| frame.event)),
+            None => self.closed = Some(client.job(id).await?.status.of_run()),
+        }
+        Ok(())
+    }
+
+    /// Reads what is new in a local journal. A resident's events come by themselves.
+    pub(crate) fn read_journal(&mut self) -> Result<(), Error> {
+        if let (Origin::Journal(tail), None) = (&mut self.origin, self.closed) {
+            self.closed = tail.read(&mut self.backlog).map_err(Reply::from)?;
+        }
         Ok(())
     }
 

@@ -55,8 +55,7 @@ impl Run {
                     Driver::Live(host) => Some(host.checked().workflow.clone()),
                     _ => sources::recorded_workflow(&recorded.files),
                 };
-                let provenance = self.timeline.prologue().and_then(|p| p.holdpoint.as_ref());
-                if let Some((workflow, provenance)) = workflow.zip(provenance) {
+                if let Some((workflow, provenance)) = workflow.zip(self.timeline.provenance()) {
                     self.program.load(&workflow, &provenance.root);
                 }
             }
@@ -94,6 +93,16 @@ impl Run {
             Driver::Live(host) => Ok(host),
             Driver::None => Err(Error::NoRun),
             Driver::Replay(_) | Driver::Followed(_) => Err(Error::NotLive),
+        }
+    }
+
+    /// Takes in an answer given elsewhere now, so that going on does not stop at its gate again.
+    pub(crate) fn look_for_answers(&mut self) {
+        match &mut self.driver {
+            Driver::Live(host) => _ = host.adopt_claims(),
+            // The next poll meets the same error, and reports it.
+            Driver::Followed(feed) => drop(feed.read_journal()),
+            Driver::Replay(_) | Driver::None => {}
         }
     }
 

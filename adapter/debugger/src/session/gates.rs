@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::{Reason, Session, Stop, Update};
 use crate::Error;
-use crate::inspect::{Spot, brief};
+use crate::inspect::{Spot, brief, preview};
 use crate::point::{Phase, Point, When};
 use crate::run::Driver;
 
@@ -44,6 +44,16 @@ impl Session {
         let decision = match &mut self.run.driver {
             Driver::Live(host) => host.answer(&ticket, &answer)?,
             Driver::Followed(feed) => feed.answer(&ticket, answer).await?,
+            // The run is over, and the runtime still has the last word on a repeated answer.
+            Driver::None
+                if self
+                    .run
+                    .answered
+                    .iter()
+                    .any(|known| known.to_string() == ticket) =>
+            {
+                settings.runtime()?.answer(&ticket, &answer)?
+            }
             Driver::Replay(_) | Driver::None => return Err(Reply::no_gate_waiting().into()),
         };
         self.run.answered.insert(decision.digest);
@@ -136,18 +146,36 @@ pub(crate) fn describe_decision(decision: &Decision) -> String {
 
 /// The question, what an answer releases, and how to give one.
 pub(crate) fn describe_gate(gate: &Gate) -> String {
-    let mut text = format!("? {}: {}\n", gate.task, gate.question.message);
+    // No line of the question, and no argument of an action, may pass for another action.
+    let message = gate.question.message.trim_end().replace('\n', "\n? ");
+    let mut text = format!("? {}: {message}\n", gate.task);
     for action in &gate.releases {
-        // One line each, so that no argument can pass for another action.
         let summary = action.summary.replace('\n', "\\n");
         writeln!(text, "  releases {}: {summary}", action.task).ok();
+        if summary.ends_with('…') {
+            writeln!(text, "    {}", preview(&action.call)).ok();
+        }
+        // A command's summary leaves out what it is fed.
+        for part in ["cwd", "env", "stdin"] {
+            if let Some(value) = action.call["exec"].get(part) {
+                writeln!(text, "    {part}: {}", preview(value)).ok();
+            }
+        }
     }
-    let how = match gate.question.mode {
+    let (ticket, expires) = (gate.digest.short(), gate.ticket.expires_at());
+    write!(
+        text,
+        "  ticket {ticket}, until {expires} · {}",
+        how_to_answer(gate)
+    )
+    .ok();
+    text
+}
+
+pub(crate) fn how_to_answer(gate: &Gate) -> String {
+    match gate.question.mode {
         Mode::Confirm => "approve [reason] or deny [reason]".to_owned(),
         Mode::Input => "answer TEXT".to_owned(),
         Mode::Choice => format!("answer {}", gate.question.choices.join(" | ")),
-    };
-    let (ticket, expires) = (gate.digest.short(), gate.ticket.expires_at());
-    write!(text, "  ticket {ticket}, until {expires} · {how}").ok();
-    text
+    }
 }

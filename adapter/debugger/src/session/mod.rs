@@ -5,26 +5,30 @@
 //!
 //! Invariant: continuing never answers a gate, and answering one never continues.
 
+mod ending;
 mod gates;
-mod lifecycle;
 mod narrate;
+mod opening;
 mod overrides;
+mod restart;
 mod retry;
 mod review;
 mod schedule;
+mod settings;
 mod stop;
 mod threads;
 mod travel;
 
 use std::collections::VecDeque;
 
+use holdpoint_protocol::approval::Gate;
 use holdpoint_protocol::journal::Event;
 use holdpoint_protocol::{Report, Step};
 use holdpoint_runtime::{HoldId, Notice};
 use tokio::time::Instant;
 
-pub(crate) use self::gates::{Addressee, describe_decision, describe_gate};
-pub use self::lifecycle::{Settings, Subject};
+pub(crate) use self::gates::{Addressee, describe_decision, describe_gate, how_to_answer};
+pub use self::settings::{Settings, Subject};
 pub(crate) use self::stop::{Reason, Stop};
 pub(crate) use self::threads::CURSOR;
 use self::threads::Threads;
@@ -87,9 +91,9 @@ enum Goal {
     /// Only what encloses this step is started.
     Toward(Step),
     /// The run is cancelled, and its clean-up is let through.
-    Cancel {
-        then_restart: bool,
-    },
+    Cancel,
+    /// As `Cancel`, and then a new run starts.
+    Relaunch,
     Park,
 }
 
@@ -116,6 +120,8 @@ pub(crate) enum Update {
         /// The step whose source line it belongs to.
         step: Option<Step>,
     },
+    /// The question of the gate that is about to be the stop.
+    Asked(Box<Gate>),
     /// What the stop shows has changed under it.
     Changed,
     GatesChanged,
@@ -166,6 +172,7 @@ impl Session {
             return Ok(());
         }
         let stop = self.stop()?.clone();
+        self.run.look_for_answers();
         match (motion, stop.point.moment()) {
             (Motion::Back | Motion::Reverse, _) => self.go_back(stop, motion),
             (_, Some(moment)) => self.go_forward(&stop.point, moment, motion),

@@ -7,7 +7,7 @@ use holdpoint_runtime::Stream;
 use holdpoint_store::quote;
 use serde_json::Value;
 
-use super::{Channel, Session, Stop, Update, describe_decision, describe_gate};
+use super::{Channel, Session, Stop, Update, describe_decision};
 use crate::inspect::{brief, describe_override, preview};
 use crate::point::Phase;
 
@@ -91,13 +91,12 @@ impl Session {
 
     /// Shows what a person needs in order to decide at `stop`.
     pub(super) fn introduce(&mut self, stop: &Stop) {
-        let text = match (&stop.point.phase, &stop.review) {
-            (Phase::Asking(ticket), _) => self.run.gate(ticket).map(describe_gate),
-            (_, Some(changes)) => Some(changes.diff().trim_end().to_owned()),
-            _ => None,
-        };
-        if let Some(text) = text {
-            self.say_at(&stop.point.step, text);
+        if let Phase::Asking(ticket) = &stop.point.phase
+            && let Some(gate) = self.run.gate(ticket)
+        {
+            self.updates.push(Update::Asked(Box::new(gate.clone())));
+        } else if let Some(changes) = &stop.review {
+            self.say_at(&stop.point.step, changes.diff().trim_end().to_owned());
         }
     }
 

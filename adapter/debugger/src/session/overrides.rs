@@ -23,6 +23,7 @@ impl Session {
         let keys = reference.steps.iter().map(key).collect::<Option<Vec<_>>>();
         let keys = keys.ok_or_else(refusal)?;
         match (&reference.root, keys.as_slice()) {
+            (Root::Tasks, [task]) => self.set_output(point, task, &[], value)?,
             (Root::Tasks, [task, field, rest @ ..]) if field == "output" => {
                 self.set_output(point, task, rest, value)?;
             }

@@ -51,7 +51,7 @@ impl Session {
         };
         match goal.clone() {
             Goal::Retrying(_) | Goal::Park => false,
-            Goal::Cancel { .. } => {
+            Goal::Cancel | Goal::Relaunch => {
                 let holds: Vec<_> = self.run.host().into_iter().flat_map(Host::holds).collect();
                 for &hold in &holds {
                     self.release(hold);

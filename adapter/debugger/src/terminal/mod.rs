@@ -5,18 +5,21 @@ mod keyboard;
 use std::io;
 
 use holdpoint_protocol::Status;
+use holdpoint_protocol::approval::Gate;
 use tokio::signal::unix::{SignalKind, signal};
 
 use self::keyboard::{Key, Keyboard};
 use crate::console::{Console, Response, complete};
 use crate::inspect::preview;
 pub use crate::session::Channel;
-use crate::session::{Session, Update};
+use crate::session::{Session, Update, how_to_answer};
 use crate::{Error, Settings};
 
 /// Shows the session to a person. Every text may quote a workflow or what it produced.
 pub trait Screen {
     fn output(&mut self, channel: Channel, text: &str) -> io::Result<()>;
+    /// A question, what it releases, and the commands that answer it.
+    fn gate(&mut self, gate: &Gate, commands: &str) -> io::Result<()>;
     fn stop(&mut self, stop: &Stop<'_>) -> io::Result<()>;
     /// A command had no effect.
     fn error(&mut self, error: &Error) -> io::Result<()>;
@@ -117,6 +120,7 @@ impl Terminal {
         for update in self.session.take_updates() {
             match update {
                 Update::Output { channel, text, .. } => screen.output(channel, &text)?,
+                Update::Asked(gate) => screen.gate(&gate, &how_to_answer(&gate))?,
                 Update::Stopped => has_stopped = true,
                 Update::Ended(status) => {
                     self.exit_status = status.unwrap_or(Status::Success.exit_status())

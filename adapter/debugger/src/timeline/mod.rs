@@ -9,7 +9,7 @@ mod view;
 use std::collections::{BTreeSet, HashMap};
 
 use holdpoint_protocol::approval::Gate;
-use holdpoint_protocol::journal::{Ending, Event, Prologue, Sources};
+use holdpoint_protocol::journal::{Ending, Event, Prologue, Provenance, Sources};
 use holdpoint_protocol::{Class, Digest, Step};
 
 pub(crate) use self::view::{Spending, View};
@@ -131,6 +131,11 @@ impl Timeline {
             Event::WorkflowStarted(prologue) => Some(prologue),
             _ => None,
         }
+    }
+
+    /// Absent from another engine's journal.
+    pub(crate) fn provenance(&self) -> Option<&Provenance> {
+        self.prologue()?.holdpoint.as_ref()
     }
 
     pub(crate) fn sources(&self) -> Option<&Sources> {

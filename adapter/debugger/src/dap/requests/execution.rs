@@ -21,7 +21,7 @@ pub(super) fn restart_frame(
 ) -> Result<(), Error> {
     let frame = adapter.handles.frame(arguments.frame_id)?;
     if frame.is_run {
-        return adapter.session.restart();
+        return adapter.session.restart(None);
     }
     let plan = adapter.session.retry(&frame.point.step)?;
     adapter.session.say(plan);

@@ -1,21 +1,64 @@
-//! `launch` and `attach`.
+//! `launch`, `attach` and `restart`.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use holdpoint_client::Endpoint;
 use holdpoint_protocol::approval::Door;
-use holdpoint_protocol::dap::custom::{AttachArguments, LaunchArguments};
+use holdpoint_protocol::dap::custom::{AttachArguments, LaunchArguments, RestartArguments};
 use holdpoint_protocol::resident::DEFAULT_STATE_ROOT;
 use holdpoint_runtime::{Caller, Launch, RequestId, Resume, Workflow, read_env_file};
 
 use crate::dap::Adapter;
 use crate::{Error, Settings, Subject};
 
-pub(super) async fn launch(
+pub(super) async fn launch(adapter: &mut Adapter, arguments: LaunchArguments) -> Result<(), Error> {
+    adapter.editor.takes_custom_events = arguments.custom_events == Some(true);
+    let settings = launch_settings(adapter, arguments)?;
+    adapter.session.open(settings).await
+}
+
+pub(super) async fn attach(adapter: &mut Adapter, arguments: AttachArguments) -> Result<(), Error> {
+    let root = root(adapter, arguments.cwd.as_deref())?;
+    let subject = match (given(arguments.run), arguments.job) {
+        (Some(journal), None) => Subject::Run(journal),
+        (None, Some(id)) => {
+            let endpoint = Endpoint {
+                url: arguments.url,
+                state_root: Some(root.join(DEFAULT_STATE_ROOT)),
+                token_file: given(arguments.token_file).map(|path| root.join(path)),
+            };
+            Subject::Job { endpoint, id }
+        }
+        _ => {
+            return Err(Error::invalid(
+                "name either a `run` or a resident's `job` to attach to",
+            ));
+        }
+    };
+    adapter.editor.takes_custom_events = arguments.custom_events == Some(true);
+    let settings = Settings {
+        stop_on_entry: arguments.stop_on_entry,
+        ..Settings::new(subject, root, adapter.env.clone(), Door::Editor)
+    };
+    adapter.session.open(settings).await
+}
+
+/// An editor may send its launch configuration again, as it now stands.
+pub(super) fn restart(adapter: &mut Adapter, arguments: RestartArguments) -> Result<(), Error> {
+    let launch = arguments
+        .arguments
+        .filter(|launch| launch.workflow.is_some());
+    let settings = launch
+        .map(|launch| launch_settings(adapter, launch))
+        .transpose()?;
+    adapter.session.restart(settings)
+}
+
+fn launch_settings(
     adapter: &mut Adapter,
     mut arguments: LaunchArguments,
-) -> Result<(), Error> {
+) -> Result<Settings, Error> {
     let root = root(adapter, arguments.cwd.as_deref())?;
     let env = environment(adapter, &root, &mut arguments)?;
     let workflow = given(arguments.workflow).map(|name| adapter.editor.path(&root, &name));
@@ -47,40 +90,12 @@ pub(super) async fn launch(
             Subject::Launch(Box::new(launch))
         }
     };
-    adapter.editor.takes_custom_events = arguments.custom_events == Some(true);
-    let settings = Settings {
+    Ok(Settings {
         stop_on_entry: arguments.stop_on_entry,
         no_debug: arguments.no_debug == Some(true),
         review_writes: arguments.review_writes == Some(true),
         ..Settings::new(subject, root, env, Door::Editor)
-    };
-    adapter.session.open(settings).await
-}
-
-pub(super) async fn attach(adapter: &mut Adapter, arguments: AttachArguments) -> Result<(), Error> {
-    let root = root(adapter, arguments.cwd.as_deref())?;
-    let subject = match (given(arguments.run), arguments.job) {
-        (Some(journal), None) => Subject::Run(journal),
-        (None, Some(id)) => {
-            let endpoint = Endpoint {
-                url: arguments.url,
-                state_root: Some(root.join(DEFAULT_STATE_ROOT)),
-                token_file: given(arguments.token_file).map(|path| root.join(path)),
-            };
-            Subject::Job { endpoint, id }
-        }
-        _ => {
-            return Err(Error::invalid(
-                "name either a `run` or a resident's `job` to attach to",
-            ));
-        }
-    };
-    adapter.editor.takes_custom_events = arguments.custom_events == Some(true);
-    let settings = Settings {
-        stop_on_entry: arguments.stop_on_entry,
-        ..Settings::new(subject, root, adapter.env.clone(), Door::Editor)
-    };
-    adapter.session.open(settings).await
+    })
 }
 
 /// An editor's template leaves an unanswered prompt as an empty string.

@@ -27,7 +27,7 @@ pub(super) async fn handle(adapter: &mut Adapter, request: &Request) -> Result<B
         "launch" => standard(launch::launch(adapter, read(request)?).await),
         "attach" => standard(launch::attach(adapter, read(request)?).await),
         "configurationDone" => acknowledge(session, Session::configure),
-        "restart" => standard(session.restart()),
+        "restart" => standard(launch::restart(adapter, read(request)?)),
         "terminate" => acknowledge(session, Session::terminate),
         // The request that it names has been dealt with by now.
         "cancel" => Ok(Body::default()),
