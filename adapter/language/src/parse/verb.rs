@@ -249,9 +249,7 @@ impl Reader {
 
     fn invoke(&mut self, entry: Entry<'_>) -> Option<Invoke> {
         let map = self.block(entry, Context::Invoke)?;
-        let args = map
-            .entry("args")
-            .map_or(Some(Vec::new()), |args| self.fields(args));
+        let args = map.entry("args").and_then(|args| self.fields(args));
         let callee = self.one_of(entry, &["tool", "workflow"], [MISSING, SHAPE])?;
         let name = self.name(callee)?;
         let target = match callee.key.text() {
@@ -260,7 +258,8 @@ impl Reader {
         };
         Some(Invoke {
             target: target?,
-            args: args?,
+            // While its first argument is being typed, a call still has its target.
+            args: args.unwrap_or_default(),
         })
     }
 

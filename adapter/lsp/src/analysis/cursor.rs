@@ -49,7 +49,7 @@ impl<'a> Cursor<'a> {
         };
         // The way to a task is known, which saves reading every line above it.
         let task = workflow.task_at(offset).map(|task| task.span.start);
-        let mut lines = vec![Line::read(text, offset, offset)];
+        let mut lines = vec![Line::read(text, offset, true)];
         let mut above = lines[0].start;
         while let (Some(inner), Some(end)) = (lines.last(), above.checked_sub(1)) {
             if Some(inner.content) == task && inner.dashes.is_empty() {
@@ -59,7 +59,7 @@ impl<'a> Cursor<'a> {
             if inner.level() == (0, false) {
                 break;
             }
-            let line = Line::read(text, end, end);
+            let line = Line::read(text, end, false);
             above = line.start;
             if !is_blank(&text[line.content..line.end]) || !line.dashes.is_empty() {
                 lines.extend(Some(line).filter(|line| line.level() < inner.level()));
@@ -82,6 +82,8 @@ impl<'a> Cursor<'a> {
                 }
                 (None, None) if content.starts_with('#') => return None,
                 (None, None) => self.start = line.content,
+                // In a list, `nika:` is the start of a tool's name.
+                (Some(("nika", _)), None) if !line.dashes.is_empty() => self.start = line.content,
                 (Some((_, colon)), None) if self.offset <= colon => {
                     (self.role, self.start) = (Role::Key, line.content);
                 }
@@ -222,19 +224,17 @@ struct Line {
 }
 
 impl Line {
-    /// The line that holds `offset`. Its indentation and markers are read as far as `limit`.
-    fn read(text: &str, offset: usize, limit: usize) -> Self {
+    /// The line that holds `offset`. On the cursor's own, indentation and markers end there.
+    fn read(text: &str, offset: usize, is_cursor: bool) -> Self {
         let Span { start, end } = line_at(text, offset);
-        let (limit, end) = (limit.min(end), end.max(start));
+        let limit = offset.min(end);
         let skip = |from: usize| limit - text[from..limit].trim_start_matches(' ').len();
         let mark = text[start..limit].strip_prefix('\u{feff}');
         let first = mark.map_or(start, |rest| limit - rest.len());
         let mut content = skip(first);
         let indent = content - first;
         let mut dashes = Vec::new();
-        while text[content..limit].starts_with("- ")
-            || content < end && &text[content..end] == "-" && limit == end
-        {
+        while text[content..limit].starts_with("- ") || !is_cursor && &text[content..end] == "-" {
             dashes.push(content);
             content = skip(content + 1);
         }

@@ -1,5 +1,6 @@
 //! The references whose values a debugger can show beside the text.
 
+use holdpoint_language::edit::line_at;
 use holdpoint_language::expr::Root;
 use holdpoint_language::{Name, Span, Workflow};
 
@@ -7,6 +8,8 @@ use super::templates::each_template;
 
 /// The references inside `visible` that mean something while the run is stopped at `stopped`.
 pub(crate) fn in_scope(workflow: &Workflow, visible: Span, stopped: usize) -> Vec<Name> {
+    // A client may put the stop in the indentation, before the task begins.
+    let stopped = line_at(workflow.text(), stopped).end;
     let current = workflow.task_at(stopped);
     let mut references = Vec::new();
     each_template(workflow, visible, &mut |task, template| {

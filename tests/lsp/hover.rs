@@ -1,0 +1,69 @@
+//! Documentation and types under the cursor.
+
+use serde_json::Value;
+
+use crate::editor::{Editor, SAMPLE, text};
+
+#[test]
+fn keys_tools_and_words_are_documented() {
+    let mut editor = Editor::with(SAMPLE);
+    says(&mut editor, "per§mits", "What is not listed is denied");
+    says(&mut editor, "max_§tokens", "The longest reply");
+    says(
+        &mut editor,
+        "tool: nika:pro§mpt",
+        "nika:prompt(message: string, mode?:",
+    );
+    says(&mut editor, "[\"nika:§prompt\"]", "Asks a person");
+    says(&mut editor, "{ mes§sage: done", "The text of the line");
+    says(&mut editor, "suc§cess", "Run if it succeeded");
+    says(&mut editor, "mock/§echo", "no key");
+    says(&mut editor, "si§ze(", "The number of characters");
+    says(&mut editor, "${{ wi§th.ok", "own bindings");
+    assert_eq!(editor.ask_at("hover", "Des§cribe"), Value::Null);
+}
+
+#[test]
+fn names_and_paths_show_their_types() {
+    let mut editor = Editor::with(SAMPLE);
+    says(
+        &mut editor,
+        "with.pa§ge.title",
+        "with.page: {title: string, tags: [string]}",
+    );
+    says(&mut editor, "with.page.ti§tle", "with.page.title: string");
+    says(&mut editor, "tasks.page.out§put", "What the task produced");
+    says(&mut editor, "page.fir§st", ".tags[0]");
+    says(&mut editor, "const.li§mit", "const.limit: integer");
+    says(&mut editor, "tasks.app§rove", "Waits for: page");
+    says(&mut editor, "  pa§ge:\n", "Needed by: approve, note");
+    says(&mut editor, "ti§tle: ${{", "outputs.title: string");
+}
+
+#[test]
+fn an_authors_text_is_not_markdown() {
+    let hostile = SAMPLE.replace("default: café", "default: \"``` ![x](http://localhost/x)\"");
+    let mut editor = Editor::with(&hostile);
+    says(&mut editor, "inputs.to§pic", r"What to write \*about\*");
+    says(&mut editor, "inputs.to§pic", "````\n\"``` ![x]");
+}
+
+#[test]
+fn a_child_shows_its_inputs_and_outputs() {
+    let mut editor = Editor::with_child();
+    says(&mut editor, "lib/ch§ild", "-> {greeting: string}");
+    says(&mut editor, "w§ho:", "Whom to greet");
+}
+
+#[test]
+fn a_broken_line_leaves_the_rest_of_the_file_working() {
+    let mut editor = Editor::with(&SAMPLE.replace("max_tokens: 50", "max_tokens: [50"));
+    says(&mut editor, "with.page.ti§tle", "with.page.title: string");
+}
+
+#[track_caller]
+pub(crate) fn says(editor: &mut Editor, needle: &str, expected: &str) {
+    let hover = editor.ask_at("hover", needle);
+    let said = text(&hover["contents"]["value"]);
+    assert!(said.contains(expected), "at {needle}:\n{said}");
+}

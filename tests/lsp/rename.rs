@@ -1,0 +1,110 @@
+//! Renames, and those that are refused.
+
+use serde_json::{Value, json};
+
+use crate::editor::{CHILD, Editor, FLOW, PARENT, SAMPLE, merge, text};
+
+#[test]
+fn a_task_is_renamed_and_a_binding_of_its_name_is_not() {
+    let mut editor = Editor::with(SAMPLE);
+    let range = editor.ask_at("prepareRename", "tasks.pa§ge");
+    assert_eq!(editor.slice(FLOW, &range), "page");
+    rename(&mut editor, "tasks.pa§ge", "home");
+    let expected = SAMPLE
+        .replace("tasks.page", "tasks.home")
+        .replace("page:\n", "home:\n");
+    assert_eq!(editor.text(FLOW), expected.replace("{ page:", "{ home:"));
+    assert_eq!(editor.errors(FLOW), [""; 0]);
+}
+
+#[test]
+fn constants_bindings_and_extracts_are_renamed() {
+    for (needle, old) in [("li§mit", "limit"), ("fi§rst", "first")] {
+        let mut editor = Editor::with(SAMPLE);
+        rename(&mut editor, needle, "other");
+        assert_eq!(editor.text(FLOW), SAMPLE.replace(old, "other"));
+    }
+    let mut editor = Editor::with(SAMPLE);
+    rename(&mut editor, "with.o§k", "yes");
+    assert_eq!(
+        editor.text(FLOW),
+        SAMPLE.replace("ok:", "yes:").replace(".ok", ".yes")
+    );
+}
+
+#[test]
+fn every_spelling_of_a_reference_is_renamed() {
+    let workflow = r#"nika: spellings
+inputs:
+  "target": { type: string, default: a }
+permits: { exec: [ls] }
+tasks:
+  list:
+    exec:
+      command: [ls, "${{ inputs['target'] }}"]
+      stdin: >
+        folded
+        ${{ inputs.target }}
+    lift:
+      - { law: taint, from: inputs.target, because: it is ours }
+"#;
+    let mut editor = Editor::with(workflow);
+    rename(&mut editor, "tar§get", "folder");
+    assert_eq!(editor.text(FLOW), workflow.replace("target", "folder"));
+}
+
+#[test]
+fn an_input_is_renamed_with_the_arguments_of_its_callers() {
+    let mut editor = Editor::with_child();
+    let closed = PARENT.replace("./lib/", "./");
+    editor.project.write("lib/closed.nika", &closed);
+    rename(&mut editor, "w§ho:", "guest");
+    assert_eq!(editor.text("lib/child.nika"), CHILD.replace("who", "guest"));
+    assert_eq!(editor.text(FLOW), PARENT.replace("who", "guest"));
+    assert_eq!(
+        editor.text("lib/closed.nika"),
+        closed.replace("who", "guest")
+    );
+}
+
+#[test]
+fn a_rename_that_would_break_the_file_is_refused_with_the_reason() {
+    let mut editor = Editor::with(SAMPLE);
+    refused(&mut editor, "tasks.pa§ge", "note", "is taken");
+    refused(&mut editor, "tasks.pa§ge", "a: b", "cannot be a name");
+    refused(&mut editor, "tasks.pa§ge", "Page", "Page");
+    refused(&mut editor, "fi§rst", "status", "status");
+    assert_eq!(editor.ask_at("prepareRename", "max_§tokens"), Value::Null);
+
+    editor.project.write("ask.md", "About ${{ inputs.topic }}");
+    editor.replace(
+        FLOW,
+        "\"😀 Describe ${{ inputs.topic }}\"",
+        "{ file: ask.md }",
+    );
+    editor.replace(FLOW, "  tools:", "  fs: { read: [ask.md] }\n  tools:");
+    refused(&mut editor, "to§pic", "subject", "ask.md");
+
+    editor.replace(FLOW, "{ page: success }", "{ page: success");
+    refused(&mut editor, "tasks.pa§ge", "home", "line 33");
+}
+
+fn ask(editor: &mut Editor, needle: &str, name: &str) -> Value {
+    let params = merge(editor.place(FLOW, needle), json!({"newName": name}));
+    editor.call("textDocument/rename", params)
+}
+
+fn rename(editor: &mut Editor, needle: &str, name: &str) {
+    let response = ask(editor, needle, name);
+    assert!(response["result"].is_object(), "{response}");
+    editor.apply(&response["result"]);
+}
+
+#[track_caller]
+fn refused(editor: &mut Editor, needle: &str, name: &str, reason: &str) {
+    let response = ask(editor, needle, name);
+    assert!(
+        text(&response["error"]["message"]).contains(reason),
+        "{response}"
+    );
+}
