@@ -122,7 +122,9 @@ Interactively, a prefix argument asks for them."
       (dolist (action (append .releases nil))
         (let-alist action
           (princ (format "\nreleases %s\n  %s\n" .task
-                         (decode-coding-string (json-serialize .call) 'utf-8))))))))
+                         (if (eq .call :null)
+                             .summary
+                           (decode-coding-string (json-serialize .call) 'utf-8)))))))))
 
 (defun holdpoint--read-answer (gate)
   "Ask the question of GATE, and return the answer as text."

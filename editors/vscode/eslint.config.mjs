@@ -6,7 +6,7 @@ export default defineConfig({ ignores: ["dist"] }, js.configs.recommended, {
   files: ["**/*.ts"],
   extends: [typescript.configs.strictTypeChecked, typescript.configs.stylisticTypeChecked],
   languageOptions: {
-    parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname },
+    parserOptions: { projectService: true },
   },
   rules: {
     "@typescript-eslint/no-confusing-void-expression": [

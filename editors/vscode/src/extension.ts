@@ -18,6 +18,7 @@ export function activate(context: vscode.ExtensionContext): void {
   if (vscode.workspace.isTrusted) {
     start(context);
   } else {
+    restrict(true);
     context.subscriptions.push(vscode.workspace.onDidGrantWorkspaceTrust(() => start(context)));
   }
 }
@@ -26,7 +27,13 @@ export async function deactivate(): Promise<void> {
   await server?.stop();
 }
 
+/** VS Code's own `isWorkspaceTrusted` is false for a while in every new window. */
+function restrict(isRestricted: boolean): void {
+  void vscode.commands.executeCommand("setContext", "holdpoint.isRestricted", isRestricted);
+}
+
 function start(context: vscode.ExtensionContext): void {
+  restrict(false);
   const binary = new Binary(context.extensionPath);
   server = new LanguageServer(binary);
   const sessions = new Sessions();

@@ -9,6 +9,9 @@ import { button, element } from "./dom";
 /** A fan-out can open thousands of gates. The next ones appear as these are answered. */
 const MOST_CARDS = 20;
 
+/** How a command's output is read back. They do not change what it does. */
+const UNSHOWN = ["capture", "decode"];
+
 type Send = (message: FromWebview) => void;
 
 export class GateList {
@@ -143,19 +146,16 @@ function field(label: string): HTMLInputElement {
   return Object.assign(element("input", ""), { placeholder: label, ariaLabel: label });
 }
 
-/** The whole call, one argument a row. A call is `{verb: arguments}`. */
+/** The call, one argument a row. It is `{verb: arguments, when}`, or null if not yet known. */
 function release({ task, summary, call }: Action): HTMLElement {
-  const [verb, parts] = entries(call)[0] ?? ["", summary];
-  const rows = flatten("", parts).flatMap(([name, value]) => [
-    element("dt", "", name),
-    element("dd", "", value),
-  ]);
-  return element(
-    "div",
-    "release",
-    element("h4", "", task, element("span", "quiet", ` · ${verb}`)),
-    element("dl", "", ...rows),
-  );
+  const parts = entries(call ?? { call: summary });
+  const verb = parts.find(([, part]) => entries(part).length > 0)?.[0];
+  const rows = parts.flatMap(([name, part]) => flatten(name === verb ? "" : name, part));
+  const cells = rows
+    .filter(([name]) => !UNSHOWN.includes(name))
+    .flatMap(([name, value]) => [element("dt", "", name), element("dd", "", value)]);
+  const title = element("h4", "", task, element("span", "quiet", verb ? ` · ${verb}` : ""));
+  return element("div", "release", title, element("dl", "", ...cells));
 }
 
 function flatten(name: string, value: unknown): [string, string][] {

@@ -11,7 +11,9 @@ import {
 import type { Graph, GraphNode } from "../src/protocol";
 
 export const NODE = { width: 200, height: 48 };
-const ARROW = 6;
+const ARROW = 5;
+/** Between an arrow and its task, which leaves room for the ring around the stop. */
+const GAP = 6;
 
 export interface Layout {
   width: number;
@@ -24,7 +26,7 @@ export interface Layout {
 
 export function arrange(graph: Graph): Layout {
   const dagre = new Dagre<GraphLabel, NodeLabel, EdgeLabel>();
-  dagre.setGraph({ nodesep: 24, ranksep: 40, edgesep: 16, marginx: 24, marginy: 20 });
+  dagre.setGraph({ nodesep: 24, ranksep: 48, edgesep: 24, marginx: 24, marginy: 20 });
   // Tasks go in by number, since dagre keeps them in plain objects, where some names are special.
   const keys = new Map(graph.nodes.map((node, index) => [node.id, `n${index}`]));
   const key = (id: string) => keys.get(id) ?? "";
@@ -34,35 +36,57 @@ export function arrange(graph: Graph): Layout {
   for (const { from, to } of edges) dagre.setEdge(key(from), key(to), {});
   layout(dagre);
 
+  const centre = (id: string): Point => {
+    const { x = 0, y = 0 } = dagre.node(key(id));
+    return { x, y };
+  };
   const { width = 0, height = 0 } = dagre.graph();
   return {
     width,
     height,
     nodes: graph.nodes.map((node) => {
-      const { x = 0, y = 0 } = dagre.node(key(node.id));
+      const { x, y } = centre(node.id);
       return { node, x: x - NODE.width / 2, y: y - NODE.height / 2 };
     }),
-    edges: edges.map(({ from, to, kind }) => ({
-      from,
-      kind,
-      ...curve(dagre.edge(key(from), key(to)).points ?? []),
-    })),
+    edges: edges.map(({ from, to, kind }) => {
+      const points = dagre.edge(key(from), key(to)).points ?? [];
+      const bends = points.slice(1, -1);
+      const [first, last] = [bends.at(0), bends.at(-1)];
+      const route =
+        first && last ? [port(centre(from), first), ...bends, port(centre(to), last)] : [];
+      return { from, kind, ...curve(route) };
+    }),
   };
 }
 
-/** Rounds the corners of a route, and puts a head on its end. */
+/** Where a line meets the top or the bottom of a task, as near to `toward` as its corners allow. */
+function port(centre: Point, toward: Point): Point {
+  const reach = NODE.width / 2 - NODE.height / 2;
+  return {
+    x: centre.x + Math.max(-reach, Math.min(reach, toward.x - centre.x)),
+    y: centre.y + (Math.sign(toward.y - centre.y) * NODE.height) / 2,
+  };
+}
+
+/** Leaves and arrives upright, and passes through each of the route's points on the way. */
 function curve(points: Point[]): { line: string; head: string } {
-  const at = ({ x, y }: Point) => `${x} ${y}`;
-  const segments = points.map((point, index) => {
-    const next = points[index + 1];
-    if (index === 0) return `M ${at(point)}`;
-    if (!next) return `L ${at(point)}`;
-    return `Q ${at(point)} ${at({ x: (point.x + next.x) / 2, y: (point.y + next.y) / 2 })}`;
-  });
-  const [before, tip] = points.slice(-2);
-  if (!before || !tip) return { line: "", head: "" };
-  const angle = Math.atan2(before.y - tip.y, before.x - tip.x);
-  const barb = (turn: number) =>
-    at({ x: tip.x + ARROW * Math.cos(angle + turn), y: tip.y + ARROW * Math.sin(angle + turn) });
-  return { line: segments.join(" "), head: `M ${barb(0.5)} L ${at(tip)} L ${barb(-0.5)}` };
+  const [start, ...rest] = points;
+  const end = rest.pop();
+  if (!start || !end) return { line: "", head: "" };
+  const direction = Math.sign(end.y - start.y);
+  const tip = { x: end.x, y: end.y - direction * GAP };
+  const neck = { x: tip.x, y: tip.y - direction * ARROW };
+
+  let line = `M ${start.x} ${start.y}`;
+  let from = start;
+  // Every other point lies halfway between two rows, and would only put a kink in the line.
+  for (const to of [...rest.filter((_, index) => index % 2 === 1), neck]) {
+    const middle = (from.y + to.y) / 2;
+    line += ` C ${from.x} ${middle} ${to.x} ${middle} ${to.x} ${to.y}`;
+    from = to;
+  }
+  return {
+    line: `${line} V ${tip.y}`,
+    head: `M ${tip.x - 4} ${neck.y} L ${tip.x} ${tip.y} L ${tip.x + 4} ${neck.y}`,
+  };
 }

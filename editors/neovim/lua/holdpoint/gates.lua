@@ -32,9 +32,12 @@ local function describe(gate)
     table.insert(lines, "│ " .. line)
   end
   for _, action in ipairs(gate.releases) do
-    local verb, arguments = next(action.call)
-    table.insert(lines, ("releases %s · %s"):format(action.task, verb))
-    add_arguments(lines, "", arguments)
+    table.insert(lines, "releases " .. action.task)
+    add_arguments(
+      lines,
+      "",
+      type(action.call) == "table" and action.call or { call = action.summary }
+    )
   end
   return lines
 end

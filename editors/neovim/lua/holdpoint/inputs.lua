@@ -34,8 +34,8 @@ function M.ask(workflow, given, on_done)
   for _, pair in ipairs(vars) do
     known[pair:match("^[^=]*")] = true
   end
-  local method = "holdpoint/inputs" --[[@as any]]
-  server:request(method, { uri = vim.uri_from_fname(workflow) }, function(_, declared)
+  ---@diagnostic disable-next-line: param-type-mismatch -- Only standard methods are listed.
+  server:request("holdpoint/inputs", { uri = vim.uri_from_fname(workflow) }, function(_, declared)
     local missing = vim.tbl_filter(function(input)
       return input.required and known[input.name] == nil
     end, declared or {})

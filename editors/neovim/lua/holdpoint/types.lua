@@ -7,7 +7,7 @@
 ---@field message string
 ---@field mode "confirm"|"input"|"choice"
 ---@field choices? string[]
----@field releases { task: string, summary: string, call: table }[]
+---@field releases { task: string, summary: string, call?: table }[]
 ---@field trace string
 ---@field job? string
 

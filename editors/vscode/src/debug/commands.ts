@@ -14,18 +14,24 @@ export function registerCommands(
   sessions: Sessions,
   panel: Panel,
 ): vscode.Disposable {
+  /** Tickets whose sessions are starting, so that a double click starts only one. */
+  const opening = new Set<string>();
+
   /** Brings a gate before the person, with what it releases. Answering is a separate act. */
   async function openGate(given?: Waiting): Promise<void> {
     const waiting = given ?? (await pickGate(projects));
-    if (!waiting) return;
+    if (!waiting || opening.has(waiting.gate.digest)) return;
     const { folder, gate } = waiting;
     const run = sessions.asking(gate.digest);
     if (run) {
       panel.showRun(run);
-    } else if (gate.job === undefined) {
-      await takeUp(folder, gate.trace);
     } else {
-      await attachToJob(folder, gate.task, gate.job);
+      opening.add(gate.digest);
+      const started =
+        gate.job === undefined
+          ? takeUp(folder, gate.trace)
+          : attachToJob(folder, gate.task, gate.job);
+      await started.finally(() => opening.delete(gate.digest));
     }
   }
 

@@ -16,10 +16,10 @@ export function registerReviews(sessions: Sessions): vscode.Disposable {
   return vscode.Disposable.from(
     vscode.workspace.registerTextDocumentContentProvider(SCHEME, { provideTextDocumentContent }),
     vscode.commands.registerCommand("holdpoint.applyWrite", (uri?: vscode.Uri) =>
-      decide("apply", uri),
+      decide("apply", idOf(uri)),
     ),
     vscode.commands.registerCommand("holdpoint.discardWrite", (uri?: vscode.Uri) =>
-      decide("discard", uri),
+      decide("discard", idOf(uri)),
     ),
     sessions.onDidChange(({ run, what }) => {
       closeOutdated();
@@ -46,14 +46,22 @@ async function open(run: Run, review: ReviewEvent): Promise<void> {
       viewColumn: vscode.ViewColumn.Beside,
     });
   }
+  // The diff's own buttons show only while it has the focus, which the stop takes away.
+  const question = inert(`${review.task} is about to write.`);
+  const choice = await vscode.window.showInformationMessage(question, "Apply", "Discard");
+  if (choice) await decide(choice === "Apply" ? "apply" : "discard", authority);
 }
 
-async function decide(
-  command: "apply" | "discard",
-  uri = vscode.window.activeTextEditor?.document.uri,
-): Promise<void> {
-  const { run, review } = shown.get(uri?.authority ?? "") ?? {};
-  if (!run || run.review !== review) return;
+function idOf(uri = vscode.window.activeTextEditor?.document.uri): string {
+  return uri?.authority ?? "";
+}
+
+async function decide(command: "apply" | "discard", id: string): Promise<void> {
+  const { run, review } = shown.get(id) ?? {};
+  if (!run || run.review !== review) {
+    void vscode.window.showInformationMessage("That write is no longer waiting.");
+    return;
+  }
   run.review = undefined;
   try {
     await run.session.customRequest("evaluate", { expression: command, context: "repl" });

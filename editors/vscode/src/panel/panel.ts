@@ -29,7 +29,7 @@ export class Panel implements vscode.Disposable {
     this.subscriptions = vscode.Disposable.from(
       vscode.commands.registerCommand("holdpoint.showGraph", () => {
         this.followEditor();
-        this.open({ preserveFocus: true });
+        void this.open({ preserveFocus: true });
       }),
       sessions.onDidChange((change) => this.followRun(change)),
       vscode.debug.onDidChangeActiveDebugSession((session) => {
@@ -45,7 +45,7 @@ export class Panel implements vscode.Disposable {
 
   showRun(run: Run): void {
     this.select(run);
-    this.open({ preserveFocus: false });
+    void this.open({ preserveFocus: false });
   }
 
   dispose(): void {
@@ -61,7 +61,7 @@ export class Panel implements vscode.Disposable {
     fresh.forEach(({ digest }) => this.announced.add(digest));
     if (fresh.length > 0 || run === this.run || (!this.isLive() && !run.hasEnded)) this.select(run);
     // The keyboard stays where it is, so that no keystroke meant for the text can answer.
-    if (fresh.length > 0) this.open({ preserveFocus: true });
+    if (fresh.length > 0) void this.open({ preserveFocus: true });
   }
 
   /** A live run keeps the panel, even while it is stopped in a child workflow's file. */
@@ -87,22 +87,35 @@ export class Panel implements vscode.Disposable {
     this.drawRunSoon();
   }
 
-  private open({ preserveFocus }: { preserveFocus: boolean }): void {
-    if (this.panel) return this.panel.reveal(undefined, preserveFocus);
+  private async open({ preserveFocus }: { preserveFocus: boolean }): Promise<void> {
+    // The text comes first, or else it would open on top of the panel when the run stops.
+    const text = this.editor() ?? (await this.showText({ preserveFocus: true }));
+    if (this.panel) {
+      this.panel.reveal(undefined, preserveFocus);
+    } else {
+      const viewColumn =
+        text?.viewColumn === vscode.ViewColumn.One
+          ? vscode.ViewColumn.Two
+          : vscode.ViewColumn.Beside;
+      this.panel = this.create({ viewColumn, preserveFocus });
+    }
+  }
+
+  private create(place: {
+    viewColumn: vscode.ViewColumn;
+    preserveFocus: boolean;
+  }): vscode.WebviewPanel {
     const assets = vscode.Uri.joinPath(this.extension, "dist", "webview");
-    // With no text in sight, the source is about to open in the first column.
-    const viewColumn = openWorkflow() ? vscode.ViewColumn.Beside : vscode.ViewColumn.Two;
-    const panel = vscode.window.createWebviewPanel(
-      "holdpoint.graph",
-      "Graph",
-      { viewColumn, preserveFocus },
-      { enableScripts: true, localResourceRoots: [assets] },
-    );
+
+    const panel = vscode.window.createWebviewPanel("holdpoint.graph", "Graph", place, {
+      enableScripts: true,
+      localResourceRoots: [assets],
+    });
     panel.iconPath = vscode.Uri.joinPath(this.extension, "media", "file.svg");
     panel.webview.html = page(panel.webview, assets);
     panel.webview.onDidReceiveMessage((message: FromWebview) => this.receive(message));
     panel.onDidDispose(() => (this.panel = undefined));
-    this.panel = panel;
+    return panel;
   }
 
   private async receive(message: FromWebview): Promise<void> {
@@ -125,13 +138,25 @@ export class Panel implements vscode.Disposable {
     const { workflow } = this;
     const start = workflow && (await this.server.describe(workflow))?.spans[task]?.start;
     if (!start) return;
-    const editor = vscode.window.visibleTextEditors.find(
-      ({ document }) => document.uri.fsPath === workflow.fsPath,
-    );
-    await vscode.window.showTextDocument(workflow, {
-      viewColumn: editor?.viewColumn ?? vscode.ViewColumn.One,
+    await this.showText({
       selection: new vscode.Range(start.line, start.character, start.line, start.character),
     });
+  }
+
+  private editor(): vscode.TextEditor | undefined {
+    return vscode.window.visibleTextEditors.find(
+      ({ document }) => document.uri.fsPath === this.workflow?.fsPath,
+    );
+  }
+
+  /** Resolves to nothing if the file is not here, as a remote job's is not. */
+  private async showText(
+    options: vscode.TextDocumentShowOptions,
+  ): Promise<vscode.TextEditor | undefined> {
+    const viewColumn = this.editor()?.viewColumn ?? vscode.ViewColumn.One;
+    const shown =
+      this.workflow && vscode.window.showTextDocument(this.workflow, { viewColumn, ...options });
+    return shown?.then(undefined, () => undefined);
   }
 
   private async drawGraph(): Promise<void> {

@@ -4,14 +4,16 @@ import * as vscode from "vscode";
 import type { Action } from "../protocol";
 import { inert } from "../text";
 import type { Projects, Waiting } from "./projects";
+import { Rows } from "./rows";
 
 type Row = Waiting | Action;
 
 export function registerApprovals(projects: Projects): vscode.Disposable {
+  const rows = new Rows<Waiting>();
   const view = vscode.window.createTreeView<Row>("holdpoint.approvals", {
     treeDataProvider: {
-      onDidChangeTreeData: projects.onDidChange,
-      getChildren: (row) => (row ? ("gate" in row ? row.gate.releases : []) : projects.waiting),
+      onDidChangeTreeData: rows.onDidChange,
+      getChildren: (row) => (row ? ("gate" in row ? row.gate.releases : []) : rows.all),
       getTreeItem: (row) => ("gate" in row ? gateItem(row) : actionItem(row)),
     },
   });
@@ -23,6 +25,7 @@ export function registerApprovals(projects: Projects): vscode.Disposable {
   status.command = "holdpoint.approvals.focus";
 
   const counting = projects.onDidChange(() => {
+    rows.replace(projects.waiting);
     const count = projects.waiting.length;
     const tooltip = count === 1 ? "1 gate is waiting" : `${count} gates are waiting`;
     view.badge = { value: count, tooltip };
@@ -35,7 +38,7 @@ export function registerApprovals(projects: Projects): vscode.Disposable {
       status.hide();
     }
   });
-  return vscode.Disposable.from(view, status, counting);
+  return vscode.Disposable.from(rows, view, status, counting);
 }
 
 function gateItem(waiting: Waiting): vscode.TreeItem {

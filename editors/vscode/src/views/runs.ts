@@ -2,6 +2,7 @@
 
 import * as vscode from "vscode";
 import type { Projects, RunEntry } from "./projects";
+import { Rows } from "./rows";
 
 /** For each status: its icon, the icon's colour, and what can be done with a run of our own. */
 const STATUSES: Record<RunEntry["status"], [string, string, string]> = {
@@ -24,12 +25,28 @@ const WHEN = new Intl.DateTimeFormat(vscode.env.language, {
 });
 
 export function registerRuns(projects: Projects): vscode.Disposable {
-  return vscode.window.registerTreeDataProvider<RunEntry>("holdpoint.runs", {
-    onDidChangeTreeData: projects.onDidChange,
-    // The Approvals view says so when the binary cannot be asked.
-    getChildren: (run) => (run ? [] : projects.runs().catch(() => [])),
-    getTreeItem,
+  const rows = new Rows<RunEntry>();
+  const view = vscode.window.createTreeView("holdpoint.runs", {
+    treeDataProvider: {
+      onDidChangeTreeData: rows.onDidChange,
+      getChildren: (run?: RunEntry) => (run ? [] : rows.all),
+      getTreeItem,
+    },
   });
+  let latest = 0;
+  const read = async () => {
+    if (!view.visible) return;
+    const turn = ++latest;
+    // The Approvals view says so when the binary cannot be asked.
+    const runs = await projects.runs().catch(() => []);
+    if (turn === latest) rows.replace(runs);
+  };
+  return vscode.Disposable.from(
+    rows,
+    view,
+    view.onDidChangeVisibility(read),
+    projects.onDidChange(read),
+  );
 }
 
 function getTreeItem({ workflow, status, startedAt, trace, job }: RunEntry): vscode.TreeItem {
