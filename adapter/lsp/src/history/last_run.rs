@@ -107,7 +107,7 @@ impl LastRun {
         let is_top = |step: &Step| step.parent().is_none();
         match event {
             Event::Sources(sources) => {
-                self.text = sources.files.first().map(|file| Arc::clone(&file.text))
+                self.text = sources.files.first().map(|file| Arc::clone(&file.text));
             }
             Event::TaskStarted(started) if is_top(&started.task) => {
                 self.tasks

@@ -20,7 +20,7 @@ impl Server {
                 Ok(Some(it)) => {
                     self.client
                         .publish_diagnostics(it.uri, it.diagnostics, it.version)
-                        .await
+                        .await;
                 }
                 Ok(None) => self.changed.notified().await,
                 // That document has left the queue, and its next edit is a new attempt.
