@@ -17,7 +17,7 @@ const HEAD: &str = "nika: test\nmodel: mock/echo\npermits: { exec: true, tools: 
 pub(crate) struct Driver {
     pub(crate) run: Run,
     pub(crate) now: Timestamp,
-    events: Vec<Event>,
+    pub(crate) events: Vec<Event>,
     /// The calls and backoffs under way, each with the time that it may take.
     flights: BTreeMap<Step, (JobId, Option<Duration>)>,
 }

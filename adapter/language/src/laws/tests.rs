@@ -78,6 +78,8 @@ fn a_child_needs_its_callers_permit_too() {
     let call = "a: { invoke: { workflow: child.nika } }";
     expect("permits: { exec: [run] }", &[call], &[]);
     expect("permits: { exec: [other] }", &[call], &["COMP-002"]);
+    let again = "b: { after: { ask: success }, invoke: { workflow: child.nika } }";
+    expect("permits: {}", &[ASK, call, again], &["COMP-002", "SEC-014"]);
 }
 
 #[test]
@@ -210,6 +212,27 @@ fn the_output_of_a_call_with_a_secret_stays_secret() {
         &format!("{head}\noutputs: {{ x: '${{{{ tasks.a.output }}}}' }}"),
         &[run],
         &["SEC-007"],
+    );
+}
+
+#[test]
+fn a_leak_names_its_own_secret_among_those_with_one_clearance() {
+    let secret = |name| format!("{name}: {{ source: env, key: K, egress: [{{ to: exec }}] }}");
+    let head = format!(
+        "{ANY}\nsecrets: {{ {}, {} }}\noutputs: {{ x: '${{{{ tasks.two.output }}}}', y: '${{{{ secrets.one }}}}' }}",
+        secret("one"),
+        secret("two")
+    );
+    let run =
+        |name| format!("{name}: {{ exec: {{ command: [run, '${{{{ secrets.{name} }}}}'] }} }}");
+    let errors = check(&head, &[&run("one"), &run("two")]).errors;
+    let paths: Vec<_> = errors
+        .iter()
+        .filter_map(|error| Some(error.message.split_once(": ")?.1))
+        .collect();
+    assert_eq!(
+        paths,
+        ["secrets.two → two → outputs", "secrets.one → outputs"]
     );
 }
 
