@@ -17,10 +17,10 @@ test("Emacs highlights a workflow, and Eglot diagnoses it", async (t) => {
   await play(scratchProject(t), "language");
 });
 
-test("Emacs answers a parked gate", async (t) => {
+test("Emacs runs a workflow with an input, and answers its gate", async (t) => {
   const project = scratchProject(t);
-  await project.park();
-  await play(project, "parked");
+  await play(project, "run");
+  assert.match(project.read("out/announcements.md") ?? "", /Version 2\.0 beta/);
   assert.equal(project.effects(), 1);
 });
 

@@ -33,6 +33,12 @@ test("Neovim's picker answers a parked gate, and answers nothing when dismissed"
   assert.equal(project.effects(), 1);
 });
 
+test("without nvim-dap, the Debug lens debugs in a terminal window", async (t) => {
+  const project = scratchProject(t);
+  await play(project, "terminal");
+  assert.equal(project.effects(), 1);
+});
+
 test("nvim-dap steps to a gate and approves it", WITH_DAP, async (t) => {
   const project = scratchProject(t);
   await play(project, "debug", required("NVIM_DAP_DIR"));

@@ -26,7 +26,7 @@ for (const [name, theme] of Object.entries(THEMES)) {
     await window.seeTask("approve", "waiting");
     await window.see(".debug-variables .monaco-list-row", "ticket");
     await window.see(".statusbar-item", "1 waiting");
-    await window.see(".statusbar.debugging");
+    await window.see(".statusbar .codicon-radio-tower");
     for (const pane of ["Watch", "Breakpoints"]) await window.click(".pane-header", pane);
 
     // Gives the text more room than the graph, and scrolls it to the tasks.

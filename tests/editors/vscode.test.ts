@@ -102,6 +102,24 @@ test("inputs are asked for, and gates take a choice and a text", async (t) => {
   assert.equal(project.read("out/order.txt"), "12 blue Ça va");
 });
 
+test("a double click answers one of two gates, and the other can be denied", async (t) => {
+  const project = new Project(vscode.home, "refunds");
+  const window = await open(t, project);
+  await window.openWorkflow("refunds.nika");
+  await window.page.keyboard.press("F5");
+  const card = (order: string) => window.panel.getByRole("article").filter({ hasText: order });
+  await card("A-1003").waitFor();
+
+  await card("A-1001").getByRole("button", { name: "Approve" }).dblclick({ delay: 200 });
+  await card("A-1001").waitFor({ state: "detached" });
+  await card("A-1003").getByRole("button", { name: "Deny" }).click();
+  await window.panel.getByText("Denied").waitFor();
+  await window.press("Continue");
+  await window.seeTask("review", "success");
+  assert.equal(project.read("out/refunds/A-1001.txt"), "refunded 240\n");
+  assert.equal(project.read("out/refunds/A-1003.txt"), undefined);
+});
+
 test("the Runs view resumes a run, which is denied, and replays it", async (t) => {
   const project = new Project(vscode.home, "runs");
   await project.park();

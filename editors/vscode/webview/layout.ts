@@ -11,6 +11,7 @@ import {
 import type { Graph, GraphNode } from "../src/protocol";
 
 export const NODE = { width: 200, height: 48 };
+const MARGIN = 24;
 const ARROW = 5;
 /** Between an arrow and its task, which leaves room for the ring around the stop. */
 const GAP = 6;
@@ -26,7 +27,7 @@ export interface Layout {
 
 export function arrange(graph: Graph): Layout {
   const dagre = new Dagre<GraphLabel, NodeLabel, EdgeLabel>();
-  dagre.setGraph({ nodesep: 24, ranksep: 48, edgesep: 24, marginx: 24, marginy: 20 });
+  dagre.setGraph({ nodesep: 24, ranksep: 48, edgesep: 24, marginy: 20 });
   // Tasks go in by number, since dagre keeps them in plain objects, where some names are special.
   const keys = new Map(graph.nodes.map((node, index) => [node.id, `n${index}`]));
   const key = (id: string) => keys.get(id) ?? "";
@@ -36,25 +37,32 @@ export function arrange(graph: Graph): Layout {
   for (const { from, to } of edges) dagre.setEdge(key(from), key(to), {});
   layout(dagre);
 
+  // The width that dagre gives leaves out the lines that pass outside the outermost tasks.
+  const route = (from: string, to: string) => dagre.edge(key(from), key(to)).points ?? [];
+  const { width = 0, height = 0 } = dagre.graph();
+  const xs = edges.flatMap(({ from, to }) => route(from, to).map(({ x }) => x));
+  const left = xs.reduce((a, b) => Math.min(a, b), 0) - MARGIN;
+  const right = xs.reduce((a, b) => Math.max(a, b), width) + MARGIN;
+
   const centre = (id: string): Point => {
     const { x = 0, y = 0 } = dagre.node(key(id));
-    return { x, y };
+    return { x: x - left, y };
   };
-  const { width = 0, height = 0 } = dagre.graph();
   return {
-    width,
+    width: right - left,
     height,
     nodes: graph.nodes.map((node) => {
       const { x, y } = centre(node.id);
       return { node, x: x - NODE.width / 2, y: y - NODE.height / 2 };
     }),
     edges: edges.map(({ from, to, kind }) => {
-      const points = dagre.edge(key(from), key(to)).points ?? [];
-      const bends = points.slice(1, -1);
+      const bends = route(from, to)
+        .slice(1, -1)
+        .map(({ x, y }) => ({ x: x - left, y }));
       const [first, last] = [bends.at(0), bends.at(-1)];
-      const route =
+      const points =
         first && last ? [port(centre(from), first), ...bends, port(centre(to), last)] : [];
-      return { from, kind, ...curve(route) };
+      return { from, kind, ...curve(points) };
     }),
   };
 }
@@ -77,16 +85,20 @@ function curve(points: Point[]): { line: string; head: string } {
   const tip = { x: end.x, y: end.y - direction * GAP };
   const neck = { x: tip.x, y: tip.y - direction * ARROW };
 
+  const bend = (from: Point, to: Point) => {
+    const middle = (from.y + to.y) / 2;
+    return ` C ${from.x} ${middle} ${to.x} ${middle} ${to.x} ${to.y}`;
+  };
   let line = `M ${start.x} ${start.y}`;
   let from = start;
-  // Every other point lies halfway between two rows, and would only put a kink in the line.
-  for (const to of [...rest.filter((_, index) => index % 2 === 1), neck]) {
-    const middle = (from.y + to.y) / 2;
-    line += ` C ${from.x} ${middle} ${to.x} ${middle} ${to.x} ${to.y}`;
-    from = to;
+  // Every other point is in a row of tasks, which the line passes straight through.
+  for (const { x, y } of rest.filter((_, index) => index % 2 === 1)) {
+    const half = (direction * NODE.height) / 2;
+    line += `${bend(from, { x, y: y - half })} V ${y + half}`;
+    from = { x, y: y + half };
   }
   return {
-    line: `${line} V ${tip.y}`,
+    line: `${line}${bend(from, neck)} V ${tip.y}`,
     head: `M ${tip.x - 4} ${neck.y} L ${tip.x} ${tip.y} L ${tip.x + 4} ${neck.y}`,
   };
 }

@@ -80,7 +80,9 @@
   (holdpoint-test-await (progn (flymake-start) (flymake-diagnostics)))
   (should (string-match-p "nowhere" (mapconcat #'flymake-diagnostic-text (flymake-diagnostics) " "))))
 
-(ert-deftest holdpoint-parked ()
+(ert-deftest holdpoint-run ()
+  (find-file "announce.nika")
+  (holdpoint-run '("version=2.0 beta"))
   (holdpoint-test-approve)
   (holdpoint-test-await-success))
 

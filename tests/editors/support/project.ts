@@ -1,4 +1,4 @@
-// A scratch project and HOME, with the first example and the tests' own workflows in it.
+// A scratch project and HOME, with the examples and the tests' own workflows in it.
 
 import assert from "node:assert/strict";
 import { execFile, spawn } from "node:child_process";
@@ -75,7 +75,7 @@ export class Project {
     this.path = join(home.path, name);
     this.env = home.env;
     fs.cpSync(join(CHECKOUT, "tests/editors/workflows"), this.path, { recursive: true });
-    fs.copyFileSync(join(CHECKOUT, "examples/announce.nika"), join(this.path, "announce.nika"));
+    fs.cpSync(join(CHECKOUT, "examples"), this.path, { recursive: true });
   }
 
   read(file: string): string | undefined {
@@ -94,7 +94,7 @@ export class Project {
     return (this.read(file) ?? "").split("\n").indexOf(`  ${task}:`) + 1;
   }
 
-  /** How many times the example's side effect has run. Each adds a line. */
+  /** How many times the first example's side effect has run. Each adds a line. */
   effects(): number {
     return (this.read("out/announcements.md") ?? "").split("\n").length - 1;
   }

@@ -89,7 +89,7 @@ export class Panel implements vscode.Disposable {
 
   private async open({ preserveFocus }: { preserveFocus: boolean }): Promise<void> {
     // The text comes first, or else it would open on top of the panel when the run stops.
-    const text = this.editor() ?? (await this.showText({ preserveFocus: true }));
+    const text = this.editor(openWorkflow()) ?? (await this.showText({ preserveFocus: true }));
     if (this.panel) {
       this.panel.reveal(undefined, preserveFocus);
     } else {
@@ -143,9 +143,9 @@ export class Panel implements vscode.Disposable {
     });
   }
 
-  private editor(): vscode.TextEditor | undefined {
+  private editor(file: vscode.Uri | undefined): vscode.TextEditor | undefined {
     return vscode.window.visibleTextEditors.find(
-      ({ document }) => document.uri.fsPath === this.workflow?.fsPath,
+      ({ document }) => document.uri.fsPath === file?.fsPath,
     );
   }
 
@@ -153,7 +153,7 @@ export class Panel implements vscode.Disposable {
   private async showText(
     options: vscode.TextDocumentShowOptions,
   ): Promise<vscode.TextEditor | undefined> {
-    const viewColumn = this.editor()?.viewColumn ?? vscode.ViewColumn.One;
+    const viewColumn = this.editor(this.workflow)?.viewColumn ?? vscode.ViewColumn.One;
     const shown =
       this.workflow && vscode.window.showTextDocument(this.workflow, { viewColumn, ...options });
     return shown?.then(undefined, () => undefined);

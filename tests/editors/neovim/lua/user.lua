@@ -38,7 +38,7 @@ end
 ---@param buffer integer|string
 ---@return string
 function M.text_of(buffer)
-  return table.concat(vim.fn.getbufline(buffer, 1, "$"), "\n")
+  return table.concat(vim.api.nvim_buf_get_lines(vim.fn.bufnr(buffer), 0, -1, true), "\n")
 end
 
 ---Waits for a prompt that says `question`.
