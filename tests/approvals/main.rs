@@ -1,5 +1,6 @@
 //! Gates, tickets and answers, through the binary. Every test counts a real side effect.
 
+mod after_failures;
 mod content;
 mod defaults;
 mod held;

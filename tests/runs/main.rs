@@ -7,6 +7,7 @@ mod errors;
 mod examples;
 mod fan_out;
 mod graph;
+mod limits;
 mod resume;
 mod secrets;
 mod specification;

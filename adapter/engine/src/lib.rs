@@ -10,6 +10,7 @@ mod answer;
 mod content;
 mod graph;
 mod hold;
+mod limits;
 mod lineage;
 mod memory;
 mod render;
@@ -21,10 +22,11 @@ pub use answer::{Given, fit_answer};
 pub use content::{Content, Difference};
 pub use graph::called_by;
 pub use hold::{AfterFailure, Hold, HoldId, HoldKind, Plan};
+pub use limits::check_depth;
 pub use memory::{Memory, UnknownStep};
 pub use render::preview_call;
 pub use run::{
     Ask, Begun, Command, Guard, JobId, Offer, Output, OverrideError, Returned, Run, Settings,
-    check_depth, check_pin,
+    check_pin,
 };
 pub use secrets::{Rewrite, Secrets, SecretsBuilder};

@@ -5,7 +5,7 @@
 
 use std::borrow::Cow;
 
-use holdpoint_language::expr::{Data, Place, Reference, Root, Scope};
+use holdpoint_language::expr::{Data, Field, Place, Reference, Root, Scope};
 use holdpoint_language::{Task, TaskId, Workflow};
 use holdpoint_protocol::Failure;
 use holdpoint_protocol::journal::Settlement;
@@ -42,6 +42,7 @@ pub struct Outer<'a> {
 /// What a task's body sees.
 pub struct TaskScope<'a> {
     outer: &'a Outer<'a>,
+    task: &'a Task,
     with: IndexMap<&'a str, Cow<'a, Value>, FxBuildHasher>,
 }
 
@@ -54,6 +55,7 @@ impl<'a> TaskScope<'a> {
             .map(|binding| Ok((binding.name.as_str(), binding.value.eval(outer)?)));
         Ok(Self {
             outer,
+            task,
             with: with.collect::<Result<_, Failure>>()?,
         })
     }
@@ -67,6 +69,7 @@ impl<'a> TaskScope<'a> {
         });
         Self {
             outer,
+            task,
             with: with.collect(),
         }
     }
@@ -82,10 +85,9 @@ impl<'a> TaskScope<'a> {
 
     /// Whether what `reference` starts at has a value yet.
     pub fn knows(&self, reference: &Reference) -> bool {
-        match reference.name_under(&Root::With) {
-            Some(name) => self.with.contains_key(name.as_str()),
-            None => self.outer.knows(reference),
-        }
+        let mut read = bindings_read(self.task, reference);
+        read.all(|binding| self.with.contains_key(binding.name.as_str()))
+            && self.outer.knows(reference)
     }
 }
 
@@ -226,11 +228,23 @@ fn object<'a, 'n>(entries: impl Iterator<Item = (&'n str, Value)>) -> Cow<'a, Va
 /// Whether `data`, which stands in `task`, differs from one iteration to the next.
 pub(crate) fn is_per_item(task: &Task, data: &Data) -> bool {
     reads(data, |reference| {
-        let binding = reference
-            .name_under(&Root::With)
-            .and_then(|name| task.binding(name));
-        is_loop_local(reference) || binding.is_some_and(|binding| reads(binding, is_loop_local))
+        is_loop_local(reference)
+            || bindings_read(task, reference).any(|binding| reads(&binding.value, is_loop_local))
     })
+}
+
+/// The bindings of `task` that `reference` may read: all of them for `with` or `with[key]`.
+pub(crate) fn bindings_read<'a>(
+    task: &'a Task,
+    reference: &Reference,
+) -> impl Iterator<Item = &'a Field> {
+    let bindings = match reference.root {
+        Root::With => &task.with[..],
+        _ => &[],
+    };
+    let name = reference.name().map(|name| name.as_str());
+    let bindings = bindings.iter();
+    bindings.filter(move |binding| name.is_none_or(|name| binding.name.as_str() == name))
 }
 
 fn is_loop_local(reference: &Reference) -> bool {

@@ -6,6 +6,7 @@ use holdpoint_protocol::model::{ModelReply, RequestedCall, Usage};
 use serde_json::{Map, Value, json};
 
 use super::contract::Contract;
+use super::offer::{DONE, Tool};
 use super::request::Request;
 use crate::{Context, Progress};
 
@@ -23,7 +24,7 @@ pub(super) fn answer(
         Some(schema) => sample(schema).to_string(),
         None => format!("mock(echo) · {}", call.prompt),
     };
-    let tool_calls = request.offer.tools.first().map(|tool| RequestedCall {
+    let tool_calls = next_tool(request).map(|tool| RequestedCall {
         id: format!("call_{}", call.transcript.len()),
         call: ToolCall {
             tool: tool.id.clone(),
@@ -49,6 +50,14 @@ pub(super) fn answer(
         Ok(()) => Ok(reply),
         Err(misfit) => Err(misfit.into_failure(reply)),
     }
+}
+
+/// The first tool on offer, and once that has been tried, `nika:done` if it is there.
+fn next_tool<'a>(request: &'a Request) -> Option<&'a Tool> {
+    let tools = &request.offer.tools;
+    let has_tried = !request.call.transcript.is_empty();
+    let done = tools.iter().find(|tool| has_tried && tool.id == DONE);
+    done.or(tools.first())
 }
 
 /// A small value that fits `schema`: its required fields, first choices and one item to a list.

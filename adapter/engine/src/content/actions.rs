@@ -6,13 +6,13 @@ use holdpoint_language::expr::{Template, to_text};
 use holdpoint_language::{Task, TaskId, Workflow, catalogue};
 use holdpoint_protocol::Step;
 use holdpoint_protocol::approval::Action;
-use holdpoint_protocol::call::{Call, Impact, Program};
+use holdpoint_protocol::call::{Call, Impact, Program, ToolCall};
 use holdpoint_protocol::journal::Settlement;
 use serde_json::{Map, Value, json};
 
 use super::reach::Reach;
+use super::{Position, Site};
 use crate::render::{NOT_YET_KNOWN, Renderer};
-use crate::run::Site;
 use crate::scope::{Outer, TaskScope, Values};
 use crate::{Run, graph};
 
@@ -27,31 +27,15 @@ pub(super) fn list(run: &Run, site: &Site, reach: &Reach) -> Vec<Action> {
         run,
         actions: Vec::new(),
     };
-    if let Some(calls) = &site.agent_calls {
-        let instance = &run.instances[site.instance];
-        let step = instance.step(site.task);
-        for call in calls
-            .iter()
-            .filter(|call| catalogue::impact(call) == Impact::SideEffect)
-        {
-            listing.push(step.clone(), Call::Invoke(call.clone()), None);
-        }
-        let task = &instance.workflow[site.task];
-        if graph::may_have_effect(task) {
-            let item = site.item.as_ref().map(|(index, item)| (*index, item));
-            listing.call(
-                &Outer {
-                    values: &run.view(site.instance),
-                    item,
-                },
-                task,
-                step,
-            );
-        }
+    if let Position::InAgent { next_calls } = &site.position {
+        listing.agent(site, next_calls);
     }
     for &(id, task) in reach.effects() {
         let instance = &run.instances[id];
-        listing.task(&run.view(id), &instance.workflow[task], instance.step(task));
+        // A gate that asks again does not release what has already ended.
+        if instance.settlement(task).is_none() {
+            listing.task(&run.view(id), &instance.workflow[task], instance.step(task));
+        }
     }
     listing.actions
 }
@@ -62,6 +46,23 @@ struct Listing<'a> {
 }
 
 impl Listing<'_> {
+    /// The side effects that an agent has asked for, and then whatever it may go on to do.
+    fn agent(&mut self, site: &Site, next_calls: &[ToolCall]) {
+        let run = self.run;
+        let instance = &run.instances[site.instance];
+        let (task, step) = (&instance.workflow[site.task], instance.step(site.task));
+        for call in next_calls {
+            if catalogue::impact(call) == Impact::SideEffect {
+                self.push(step.clone(), Call::Invoke(call.clone()), None);
+            }
+        }
+        if graph::may_have_effect(task) {
+            let values = &run.view(site.instance);
+            let item = site.item.as_ref().map(|(index, item)| (*index, item));
+            self.call(&Outer { values, item }, task, step);
+        }
+    }
+
     fn task(&mut self, values: &dyn Values, task: &Task, step: Step) {
         let outer = Outer { values, item: None };
         let items = task.for_each.as_ref().and_then(|for_each| {

@@ -10,17 +10,39 @@ use std::collections::BTreeSet;
 use holdpoint_language::TaskId;
 use holdpoint_language::expr::{Place, Reference, Root, Scope, Template};
 use holdpoint_language::model::SecretSource;
-use holdpoint_protocol::approval::{Action, Bound};
+use holdpoint_protocol::approval::{Action, Bound, Question};
+use holdpoint_protocol::call::ToolCall;
 use holdpoint_protocol::{Digest, Step};
 use serde_json::{Value, json};
 
 use self::reach::Reach;
 use crate::Run;
-use crate::run::{InstanceId, Site};
+use crate::run::InstanceId;
 use crate::scope::Outer;
 
 /// The part that holds the question, its mode and its choices.
 pub(crate) const QUESTION: &str = "the question";
+
+const PROJECT_ROOT: &str = "the project root";
+
+/// Where a gate stands, which is all that its content is made from.
+pub(crate) struct Site {
+    pub(crate) instance: InstanceId,
+    pub(crate) task: TaskId,
+    pub(crate) item: Option<(usize, Value)>,
+    pub(crate) question: Question,
+    pub(crate) position: Position,
+}
+
+/// What a gate is to the task at its site.
+pub(crate) enum Position {
+    /// The task is the gate.
+    Declared,
+    /// The task's agent asks, and has asked for these tool calls after it.
+    InAgent { next_calls: Vec<ToolCall> },
+    /// It lies inside the task, which was reused whole. Only what follows that can be seen.
+    Enclosed,
+}
 
 /// A gate's content at one moment.
 pub struct Content<'a> {
@@ -60,14 +82,14 @@ impl<'a> Content<'a> {
             unsettled: BTreeSet::new(),
         };
         content.bind(
-            "the project root".to_owned(),
+            PROJECT_ROOT.to_owned(),
             json!(run.settings.root.to_string_lossy()),
         );
         if let Some((_, item)) = &site.item {
             content.bind("item".to_owned(), item.clone());
         }
-        if let Some(calls) = &site.agent_calls {
-            content.bind("the agent's next tool calls".to_owned(), json!(calls));
+        if let Position::InAgent { next_calls } = &site.position {
+            content.bind("the agent's next tool calls".to_owned(), json!(next_calls));
         }
         for (instance, tasks) in content.reach.bound_tasks().clone() {
             content.bind_instance(instance, &tasks);
@@ -94,17 +116,30 @@ impl<'a> Content<'a> {
     }
 
     pub fn difference(&self, bound: &Bound) -> Difference {
+        let is_enclosed = matches!(self.site.position, Position::Enclosed);
         let mut difference = Difference::default();
+        if is_enclosed && !self.shares_tasks_with(bound) {
+            return difference;
+        }
         for (name, digest) in bound {
-            if self.unsettled.contains(name) {
-                difference.unsettled.push(name.clone());
-            } else if self.fixed.get(name).or(self.settled.get(name)) != Some(digest) {
-                difference.changed.push(name.clone());
+            match self.fixed.get(name).or(self.settled.get(name)) {
+                Some(now) if now == digest => {}
+                None if self.unsettled.contains(name) => difference.unsettled.push(name.clone()),
+                // What lies inside a step that was reused whole is as it was.
+                None if is_enclosed => {}
+                _ => difference.changed.push(name.clone()),
             }
         }
         let added = self.fixed.keys().filter(|name| !bound.contains_key(*name));
         difference.changed.extend(added.cloned());
         difference
+    }
+
+    /// Whether a ticket bound any of this beyond its own gate. It did not if another gate inside the
+    /// same step took over from it.
+    fn shares_tasks_with(&self, bound: &Bound) -> bool {
+        let mut names = self.fixed.keys();
+        names.any(|name| name != QUESTION && name != PROJECT_ROOT && bound.contains_key(name))
     }
 
     fn bind(&mut self, name: String, value: Value) {
@@ -185,11 +220,7 @@ impl<'a> Content<'a> {
                 let source = workflow
                     .secrets
                     .get(name)
-                    .map(|secret| match &secret.source {
-                        SecretSource::Env(key) => ["env", key],
-                        SecretSource::File(path) => ["file", path],
-                        SecretSource::Vault(key) => ["vault", key],
-                    });
+                    .map(|secret| describe(&secret.source));
                 return self.bind(label, json!(source));
             }
             Root::Tasks => (
@@ -209,12 +240,20 @@ impl<'a> Content<'a> {
         {
             return;
         }
-        match value {
-            Some(value) => drop(
-                self.settled
-                    .insert(label, run.hash_input(value.into_owned())),
-            ),
-            None => drop(self.unsettled.insert(label)),
+        if let Some(value) = value {
+            self.settled
+                .insert(label, run.hash_input(value.into_owned()));
+        } else {
+            self.unsettled.insert(label);
         }
+    }
+}
+
+/// Where a secret comes from, which stands for its value.
+fn describe(source: &SecretSource) -> [&str; 2] {
+    match source {
+        SecretSource::Env(key) => ["env", key],
+        SecretSource::File(path) => ["file", path],
+        SecretSource::Vault(key) => ["vault", key],
     }
 }

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use holdpoint_language::{Task, TaskId, Workflow};
 
-use crate::run::{InstanceId, Site};
+use super::{Position, Site};
+use crate::run::InstanceId;
 use crate::{Run, graph};
 
 type Tasks = BTreeMap<InstanceId, BTreeSet<TaskId>>;
@@ -22,45 +23,40 @@ pub(super) struct Reach {
 impl Reach {
     pub(super) fn of(run: &Run, site: &Site) -> Self {
         let mut reach = Self::default();
-        reach
-            .bound
-            .entry(site.instance)
-            .or_default()
-            .insert(site.task);
+        if !matches!(site.position, Position::Enclosed) {
+            reach
+                .bound
+                .insert(site.instance, BTreeSet::from([site.task]));
+        }
         let mut next = Some((site.instance, site.task));
         while let Some((id, from)) = next {
             let instance = &run.instances[id];
-            let workflow = &*instance.workflow;
-            let mut following = graph::downstream(workflow, from, |task| !always_asks(task));
-            let in_order = workflow
-                .order
-                .iter()
-                .filter(|task| following.contains(task));
-            let effects: Vec<_> = in_order
-                .filter(|&&task| graph::may_have_effect(&workflow[task]))
-                .copied()
-                .collect();
-            if !effects.is_empty() {
-                reach
-                    .bound
-                    .entry(id)
-                    .or_default()
-                    .extend(leading_to(workflow, &effects, &following));
-            }
-            reach
-                .effects
-                .extend(effects.into_iter().map(|task| (id, task)));
-
-            following.insert(from);
-            let is_last = |&task: &TaskId| workflow[task].dependants.is_empty();
-            let caller = instance
-                .caller
-                .as_ref()
-                .filter(|_| following.iter().any(is_last));
+            let reaches_end = reach.add(id, &instance.workflow, from);
+            let caller = instance.caller.as_ref().filter(|_| reaches_end);
             next = caller.map(|caller| (caller.instance, caller.task));
-            reach.following.insert(id, following);
         }
         reach
+    }
+
+    /// Adds what follows `from` in one workflow. Whether that goes on to the workflow's end.
+    fn add(&mut self, id: InstanceId, workflow: &Workflow, from: TaskId) -> bool {
+        let mut following = graph::downstream(workflow, from, |task| !always_asks(task));
+        let acts =
+            |task: &TaskId| following.contains(task) && graph::may_have_effect(&workflow[*task]);
+        let effects: Vec<_> = workflow.order.iter().copied().filter(acts).collect();
+        if !effects.is_empty() {
+            let leading = leading_to(workflow, &effects, &following);
+            self.bound.entry(id).or_default().extend(leading);
+        }
+        self.effects
+            .extend(effects.into_iter().map(|task| (id, task)));
+
+        following.insert(from);
+        let reaches_end = following
+            .iter()
+            .any(|&task| workflow[task].dependants.is_empty());
+        self.following.insert(id, following);
+        reaches_end
     }
 
     pub(super) fn bound_tasks(&self) -> &Tasks {

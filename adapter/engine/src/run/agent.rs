@@ -3,9 +3,10 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use holdpoint_language::Task;
 use holdpoint_language::model::{self, Verb};
 use holdpoint_language::permits::check_whitelist;
-use holdpoint_protocol::call::{Call, Impact};
+use holdpoint_protocol::call::{Call, Impact, ToolCall};
 use holdpoint_protocol::journal::Settlement;
 use holdpoint_protocol::model::{Message, ModelCall, ModelReply, RequestedCall};
 use holdpoint_protocol::{Category, Class, Digest, Failure};
@@ -13,11 +14,13 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::dispatch::impact_of;
+use super::gate::APPROVAL_LAW;
 use super::job::{Body, Job, Role, State};
 use super::prepare::Prepared;
 use super::{JobId, Run, Work};
 use crate::answer::PROMPT_TOOL;
 use crate::lineage::Lineage;
+use crate::render::Renderer;
 
 const DONE_TOOL: &str = "nika:done";
 
@@ -26,8 +29,7 @@ pub(super) struct Agent {
     call: ModelCall,
     /// Stands for all of `call`, and grows by one message at a time.
     transcript_hash: Digest,
-    max_turns: u64,
-    max_tokens: Option<u64>,
+    limits: Limits,
     /// The turns that have been answered, and the tokens that they took.
     turns: u32,
     tokens: u64,
@@ -46,23 +48,46 @@ pub(super) struct Agent {
     denied: bool,
 }
 
+struct Limits {
+    turns: u64,
+    tokens: Option<u64>,
+}
+
 impl Agent {
+    fn new(opening: ModelCall, opening_hash: Digest, limits: Limits) -> Self {
+        Self {
+            call: opening,
+            transcript_hash: opening_hash,
+            limits,
+            turns: 0,
+            tokens: 0,
+            last_text: String::new(),
+            structured: None,
+            requested: VecDeque::new(),
+            asked_for: 0,
+            current: None,
+            steps: 0,
+            failed_at_turn: false,
+            denied: false,
+        }
+    }
+
     pub(super) fn current(&self) -> Option<JobId> {
         self.current
     }
 
-    /// What it will do next, unless it is stopped.
-    pub(super) fn requested(&self) -> impl Iterator<Item = &RequestedCall> {
-        self.requested.iter()
+    /// The tool calls that will follow the one under way, unless the agent is stopped.
+    pub(super) fn calls_after_this(&self) -> impl Iterator<Item = &ToolCall> {
+        self.requested.iter().skip(1).map(|next| &next.call)
     }
 
     fn exhausted(&self) -> Option<Failure> {
-        let (code, message) = match self.max_tokens {
+        let (code, message) = match self.limits.tokens {
             Some(most) if self.tokens >= most => (
                 "NIKA-AGENT-002",
                 format!("the agent used {} tokens of its {most}", self.tokens),
             ),
-            _ if u64::from(self.turns) >= self.max_turns => (
+            _ if u64::from(self.turns) >= self.limits.turns => (
                 "NIKA-AGENT-001",
                 format!("the agent had not finished after {} turns", self.turns),
             ),
@@ -83,39 +108,18 @@ impl Agent {
 
 impl Run {
     pub(super) fn open_agent(&mut self, id: JobId, opening: ModelCall) {
-        let limits = self.with_renderer(&self.jobs[id], |task, renderer| {
-            let Verb::Agent(agent) = &task.verb else {
-                return Ok((None, None));
-            };
-            let max_turns = renderer.number("max_turns", agent.max_turns.as_ref())?;
-            Ok((
-                max_turns,
-                renderer.number("max_tokens_total", agent.max_tokens_total.as_ref())?,
-            ))
-        });
-        let (max_turns, max_tokens) = match limits {
+        let limits = match self.with_renderer(&self.jobs[id], read_limits) {
             Ok(limits) => limits,
             Err(error) => return self.fail_attempt(id, error, false),
         };
         let call = Call::Agent(opening.clone());
         let started = self.opening(id, call.note(), Some(call));
+        let opening_hash = self.hash_input(json!(opening));
         let agent = match std::mem::replace(&mut self.jobs[id].body, Body::Single) {
             Body::Agent(agent) if agent.failed_at_turn => agent,
             earlier => Box::new(Agent {
-                transcript_hash: self.hash_input(json!(opening)),
-                call: opening,
-                max_turns: max_turns.unwrap_or(model::Agent::DEFAULT_MAX_TURNS),
-                max_tokens,
-                turns: 0,
-                tokens: 0,
-                last_text: String::new(),
-                structured: None,
-                requested: VecDeque::new(),
-                asked_for: 0,
-                current: None,
-                steps: 0,
-                failed_at_turn: false,
                 denied: matches!(earlier, Body::Agent(agent) if agent.denied),
+                ..Agent::new(opening, opening_hash, limits)
             }),
         };
         self.open_container(id, started, Body::Agent(agent));
@@ -141,7 +145,7 @@ impl Run {
         let acts = impact_of(&call) == Some(Impact::SideEffect);
         if acts && agent.denied {
             let message = "a person refused this agent, so it may make no further side effect";
-            return Prepared::Fail(Failure::new("NIKA-SEC-010", Category::ToolError, message));
+            return Prepared::Fail(Failure::new(APPROVAL_LAW, Category::ToolError, message));
         }
         let input_hash = self.hash_input(json!([call, (!acts).then_some(agent.transcript_hash)]));
         Prepared::Call { call, input_hash }
@@ -171,31 +175,36 @@ impl Run {
         if self.conclude_if_stopping(id) {
             return;
         }
-        match (settled.outcome.class, settled.outcome.error(), answered) {
-            (Class::Cancelled, _, _) => self.cancel_for_budget(id),
-            (_, Some(error), answered)
-                if answered.is_none() || error.category == Category::SecurityError =>
-            {
-                self.fail_attempt(id, error.clone().uncertain(false), false);
-            }
-            (_, _, None) => self.hear_reply(id, settled.outcome.value()),
-            (class, error, Some(RequestedCall { id: call_id, call })) => {
-                let content = match (error, &settled.why) {
-                    (Some(error), _) => json!({"code": error.code, "message": error.message}),
-                    (None, Some(why)) if class == Class::Skipped => why.as_str().into(),
-                    (None, _) => settled.outcome.value().clone(),
-                };
-                let denies = call.tool == PROMPT_TOOL && content == false;
-                let is_error = class != Class::Success;
-                let message = Message::Tool {
-                    id: call_id,
-                    tool: call.tool,
-                    content,
-                    is_error,
-                };
-                self.tell_agent(id, message, |agent| agent.denied |= denies);
-            }
+        if settled.outcome.class == Class::Cancelled {
+            return self.cancel_for_budget(id);
         }
+        // A tool's error is the model's to handle, unless it is a refusal.
+        let is_fatal =
+            |error: &&Failure| answered.is_none() || error.category == Category::SecurityError;
+        if let Some(error) = settled.outcome.error().filter(is_fatal) {
+            return self.fail_attempt(id, error.clone().uncertain(false), false);
+        }
+        match answered {
+            Some(requested) => self.hear_result(id, requested, settled),
+            None => self.hear_reply(id, settled.outcome.value()),
+        }
+    }
+
+    fn hear_result(&mut self, id: JobId, requested: RequestedCall, settled: &Settlement) {
+        let class = settled.outcome.class;
+        let content = match (settled.outcome.error(), &settled.why) {
+            (Some(error), _) => json!({"code": error.code, "message": error.message}),
+            (None, Some(why)) if class == Class::Skipped => why.as_str().into(),
+            (None, _) => settled.outcome.value().clone(),
+        };
+        let denies = requested.call.tool == PROMPT_TOOL && content == false;
+        let message = Message::Tool {
+            id: requested.id,
+            tool: requested.call.tool,
+            content,
+            is_error: class != Class::Success,
+        };
+        self.tell_agent(id, message, |agent| agent.denied |= denies);
     }
 
     fn hear_reply(&mut self, id: JobId, reply: &Value) {
@@ -263,4 +272,16 @@ impl Run {
             agent.steps += 1;
         }
     }
+}
+
+fn read_limits(task: &Task, renderer: &Renderer) -> Result<Limits, Failure> {
+    let (turns, tokens) = match &task.verb {
+        Verb::Agent(agent) => (agent.max_turns.as_ref(), agent.max_tokens_total.as_ref()),
+        _ => (None, None),
+    };
+    let turns = renderer.number("max_turns", turns)?;
+    Ok(Limits {
+        turns: turns.unwrap_or(model::Agent::DEFAULT_MAX_TURNS),
+        tokens: renderer.number("max_tokens_total", tokens)?,
+    })
 }

@@ -5,21 +5,20 @@ use std::time::Duration;
 
 use holdpoint_language::catalogue;
 use holdpoint_language::laws::{self, Decision};
+use holdpoint_language::model::Law;
 use holdpoint_language::permits::Permits;
 use holdpoint_protocol::approval::Release;
 use holdpoint_protocol::call::{Call, Impact};
 use holdpoint_protocol::journal::{Event, PermitChecked, ToolInvoked};
 use holdpoint_protocol::model::{ModelReply, Usage};
-use holdpoint_protocol::{Category, Digest, Failure, Outcome, Step, Timestamp};
+use holdpoint_protocol::{Digest, Failure, Step, Timestamp};
 use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::inspect::INSPECT_TOOL;
 use super::job::{Role, State};
-use super::{Command, JobId, Run, ledger};
-
-/// How deeply a result may nest. A journal wraps it a few levels more, and reads back 128.
-const MAX_DEPTH: usize = 100;
+use super::{Command, Guard, JobId, Run, ledger};
+use crate::check_depth;
 
 /// A call that may start, once its guards have released it.
 #[derive(Debug)]
@@ -35,14 +34,6 @@ pub struct Offer {
     pub is_again: bool,
     /// Empty for all but a side effect.
     pub guards: Vec<Guard>,
-}
-
-/// A decided gate that guards a side effect.
-#[derive(Clone, Debug)]
-pub struct Guard {
-    pub gate: Step,
-    /// The digest of the decided ticket.
-    pub decision: Digest,
 }
 
 /// A call to make now. Unlike its frame, it holds its secrets.
@@ -77,19 +68,11 @@ pub(super) fn impact_of(call: &Call) -> Option<Impact> {
 impl Run {
     /// Judges a call against the permits, and offers it to the host.
     pub(super) fn dispatch(&mut self, id: JobId, call: Call) {
-        self.announce(id);
-        let job = &self.jobs[id];
-        let instance = &self.instances[job.instance];
-        let judge = |call| laws::judge(&instance.workflow[job.task], &instance.permits, call);
-        let judgement = match &call {
-            Call::Exec(command) => Some(judge(laws::Call::Command(command))),
-            Call::Invoke(tool) => Some(judge(laws::Call::Tool(tool))),
-            _ => None,
-        };
-        let (permits, denial) =
-            judgement.map_or_else(Default::default, |j| (j.decisions, j.denial));
         let impact = impact_of(&call);
-        let denial = denial.or_else(|| self.bar(id).filter(|_| impact == Some(Impact::SideEffect)));
+        let (permits, mut denial) = self.judge(id, &call);
+        if denial.is_none() && impact == Some(Impact::SideEffect) {
+            denial = self.bar(id);
+        }
         if let Some(error) = denial {
             self.witness(id, permits);
             return self.fail_attempt(id, error, false);
@@ -149,7 +132,7 @@ impl Run {
     /// Settles an offered side effect with the result that it already gave under its guards.
     pub fn adopt(&mut self, id: JobId, value: Arc<Value>, now: Timestamp) {
         self.at(now, |run| {
-            if let Some(State::Offered { call, .. }) = run.jobs.get(id).map(|job| &job.state) {
+            if let Some(State::Offered { call, .. }) = run.jobs.state(id) {
                 let note = call.note();
                 let facts = &mut run.jobs[id].facts;
                 (facts.note, facts.reused) = (note, true);
@@ -162,43 +145,21 @@ impl Run {
         self.at(now, |run| run.complete(id, result));
     }
 
-    pub fn extracted(
-        &mut self,
-        id: JobId,
-        result: Result<Map<String, Value>, Failure>,
-        now: Timestamp,
-    ) {
-        self.at(now, |run| {
-            let Some(State::Extracting {
-                value,
-                recovered_from,
-            }) = run.jobs.get(id).map(|job| &job.state)
-            else {
-                return;
-            };
-            let recovered_from = recovered_from.as_deref().cloned();
-            let was_recovered = recovered_from.is_some();
-            let outcome = Outcome::success(Arc::clone(value), run.jobs[id].attempt, recovered_from);
-            let fits = |bindings: &Map<_, _>| bindings.values().try_for_each(check_depth);
-            match result.and_then(|bindings| fits(&bindings).map(|()| bindings)) {
-                Ok(bindings) => run.settle(id, outcome, Some(bindings)),
-                Err(error) if was_recovered => {
-                    run.hold_failure(id, error, crate::AfterFailure::Fail, false);
-                }
-                Err(error) => run.fail_for_good(id, error),
-            }
-        });
+    /// The permits' decisions on `call`, and their refusal if they make one.
+    fn judge(&self, id: JobId, call: &Call) -> (Vec<Decision>, Option<Failure>) {
+        let call = match call {
+            Call::Exec(command) => laws::Call::Command(command),
+            Call::Invoke(tool) => laws::Call::Tool(tool),
+            Call::Infer(_) | Call::Agent(_) | Call::Workflow { .. } => return (Vec::new(), None),
+        };
+        let permits = &self.instances[self.jobs[id].instance].permits;
+        let judgement = laws::judge(self.task_of(id), permits, call);
+        (judgement.decisions, judgement.denial)
     }
 
     fn begin_call(&mut self, id: JobId, releases: Vec<Release>) -> Option<Begun> {
-        self.jobs
-            .get(id)
-            .filter(|job| matches!(job.state, State::Offered { .. }))?;
-        let State::Offered { call, permits } =
-            std::mem::replace(&mut self.jobs[id].state, State::Calling)
-        else {
-            return None;
-        };
+        let (call, permits) = self.jobs.take_offer(id)?;
+        self.announce(id);
         // A turn's transcript is the frames before it; repeating it would grow with their square.
         let is_turn = matches!(self.jobs[id].role, Role::Turn);
         let mut started = self.opening(id, call.note(), (!is_turn).then(|| (*call).clone()));
@@ -226,17 +187,12 @@ impl Run {
                 .settings
                 .max_cost_usd
                 .map(|cap| cap - self.ledger.cost_usd()),
-            lifts_data_as_code: lifts
-                .any(|lift| lift.law == holdpoint_language::model::Law::DataAsCode),
+            lifts_data_as_code: lifts.any(|lift| lift.law == Law::DataAsCode),
         })
     }
 
     fn complete(&mut self, id: JobId, result: Result<Returned, Failure>) {
-        if !self
-            .jobs
-            .get(id)
-            .is_some_and(|job| matches!(job.state, State::Calling))
-        {
+        if !matches!(self.jobs.state(id), Some(State::Calling)) {
             return;
         }
         self.stop_clocks(id);
@@ -255,11 +211,11 @@ impl Run {
             Returned::Reply(reply) => reply.structured.unwrap_or(Value::String(reply.text)),
         });
         let acted = job.facts.impact == Some(Impact::SideEffect);
-        match value.and_then(|value| {
-            check_depth(&value)
-                .map_err(|e| e.uncertain(acted))
-                .map(|()| value)
-        }) {
+        let value = value.and_then(|value| {
+            check_depth(&value).map_err(|error| error.uncertain(acted))?;
+            Ok(value)
+        });
+        match value {
             Ok(value) => self.accept(id, Arc::new(value), None),
             Err(error) => self.fail_attempt(id, error, false),
         }
@@ -276,24 +232,4 @@ impl Run {
             }));
         }
     }
-}
-
-/// Refuses a value that a journal could not read back.
-pub fn check_depth(value: &Value) -> Result<(), Failure> {
-    fn fits(value: &Value, levels: usize) -> bool {
-        match value {
-            Value::Array(items) => levels > 0 && items.iter().all(|item| fits(item, levels - 1)),
-            Value::Object(map) => levels > 0 && map.values().all(|item| fits(item, levels - 1)),
-            _ => true,
-        }
-    }
-    if fits(value, MAX_DEPTH) {
-        return Ok(());
-    }
-    let message = format!("the value nests deeper than the limit of {MAX_DEPTH} levels");
-    Err(Failure::new(
-        "NIKA-IMPL-001",
-        Category::ValidationError,
-        message,
-    ))
 }

@@ -5,6 +5,7 @@ use holdpoint_protocol::{Category, Failure, Status};
 use serde_json::{Map, Value};
 
 use super::{Command, InstanceId, Phase, Run};
+use crate::check_depth;
 use crate::scope::Outer;
 
 impl Run {
@@ -25,8 +26,8 @@ impl Run {
     pub(super) fn result_of(&self, id: InstanceId) -> Result<Map<String, Value>, Failure> {
         let instance = &self.instances[id];
         let failed = instance.failed.and_then(|task| instance.settlement(task));
-        if let Some((failed, error)) =
-            failed.and_then(|failed| Some((failed, failed.outcome.error()?)))
+        if let Some(failed) = failed
+            && let Some(error) = failed.outcome.error()
         {
             let message = format!("task `{}` failed: {}", failed.task.task(), error.message);
             return Err(Failure {
@@ -34,10 +35,12 @@ impl Run {
                 ..error.clone()
             });
         }
-        instance.workflow.eval_outputs(&Outer {
+        let outputs = instance.workflow.eval_outputs(&Outer {
             values: &self.view(id),
             item: None,
-        })
+        })?;
+        outputs.values().try_for_each(check_depth)?;
+        Ok(outputs)
     }
 
     pub(super) fn end(&mut self) {

@@ -10,15 +10,16 @@ use holdpoint_protocol::{Category, Class, Digest, Failure, Outcome, Timestamp};
 
 use super::job::{Role, State};
 use super::{Command, JobId, Run, Work};
-use crate::AfterFailure;
+use crate::{AfterFailure, check_depth};
+
+/// The longest that a server's `Retry-After` may hold a run up.
+const MAX_RETRY_AFTER: Duration = Duration::from_mins(5);
 
 impl Run {
     /// Ends the present attempt with `error`.
     pub(super) fn fail_attempt(&mut self, id: JobId, error: Failure, propagated: bool) {
         let job = &self.jobs[id];
-        let retry = self.instances[job.instance].workflow[job.task]
-            .retry
-            .as_deref();
+        let retry = self.task_of(id).retry.as_deref();
         let next = match job.role {
             Role::ToolCall(_) if error.category != Category::SecurityError => {
                 AfterFailure::FeedBack
@@ -81,11 +82,7 @@ impl Run {
     /// A backoff is over.
     pub fn woke(&mut self, id: JobId, now: Timestamp) {
         self.at(now, |run| {
-            if run
-                .jobs
-                .get(id)
-                .is_some_and(|job| matches!(job.state, State::BackingOff))
-            {
+            if matches!(run.jobs.state(id), Some(State::BackingOff)) {
                 run.stop_clocks(id);
                 let job = &mut run.jobs[id];
                 job.state = State::Ready;
@@ -97,13 +94,16 @@ impl Run {
 
     /// A task that the job's `recover` reads has settled.
     pub(super) fn resume_recovery(&mut self, id: JobId) {
-        if let Some(State::Recovering(error)) = self.jobs.get(id).map(|job| &job.state) {
+        if let Some(State::Recovering(error)) = self.jobs.state(id) {
             self.recover(id, (**error).clone());
         }
     }
 
     fn journal_failure(&mut self, id: JobId, error: &Failure) {
-        self.announce(id);
+        // A step that fails before it calls did so last time too, and is no news of its container.
+        if self.jobs[id].unannounced.is_some() {
+            self.announce(id);
+        }
         let job = &self.jobs[id];
         let (task, attempt, error) = (job.step.clone(), job.attempt, error.clone());
         self.emit(Event::AttemptFailed(AttemptFailed {
@@ -114,10 +114,7 @@ impl Run {
     }
 
     fn last_resort(&self, id: JobId, error: &Failure) -> AfterFailure {
-        let job = &self.jobs[id];
-        let on_error = self.instances[job.instance].workflow[job.task]
-            .on_error
-            .as_deref();
+        let on_error = self.task_of(id).on_error.as_deref();
         let applies =
             |codes: &Option<Vec<Name>>| codes.as_ref().is_none_or(|codes| lists(codes, error));
         match on_error.filter(|on_error| applies(&on_error.on_codes) && !is_refusal(error)) {
@@ -129,9 +126,7 @@ impl Run {
 
     fn back_off(&mut self, id: JobId, error: &Failure) {
         let job = &self.jobs[id];
-        let retry = self.instances[job.instance].workflow[job.task]
-            .retry
-            .as_deref();
+        let retry = self.task_of(id).retry.as_deref();
         let mut delay = retry
             .map(|retry| retry.delay(job.attempt))
             .unwrap_or_default();
@@ -142,11 +137,7 @@ impl Run {
             ));
             delay = delay.mul_f64(0.5 + f64::from(chance.as_bytes()[0]) / 512.0);
         }
-        let asked = error
-            .detail("retry_after_secs")
-            .and_then(serde_json::Value::as_f64);
-        let asked = asked.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-        let delay = delay.max(asked.unwrap_or_default().min(MAX_RETRY_AFTER));
+        let delay = delay.max(retry_after(error).unwrap_or_default());
 
         let delay_ms = u64::try_from(delay.as_millis()).unwrap_or(u64::MAX);
         let (task, attempt) = (job.step.clone(), job.attempt + 1);
@@ -164,7 +155,8 @@ impl Run {
         });
     }
 
-    fn recover(&mut self, id: JobId, error: Failure) {
+    /// Gives the job its fallback, once the tasks that this reads have settled.
+    pub(super) fn recover(&mut self, id: JobId, error: Failure) {
         let job = &self.jobs[id];
         let instance = &self.instances[job.instance];
         let sources = &instance.workflow[job.task].recovery_sources;
@@ -189,7 +181,10 @@ impl Run {
                 .map(|fallback| renderer.data(fallback))
                 .transpose()
         });
-        if let (true, Ok(Some(fallback))) = (is_usable, fallback) {
+        if is_usable
+            && let Ok(Some(fallback)) = fallback
+            && check_depth(&fallback).is_ok()
+        {
             self.accept(id, Arc::new(fallback), Some(error));
         } else {
             self.jobs[id].facts.why = Some("`on_error.recover` had no value to give".to_owned());
@@ -198,15 +193,19 @@ impl Run {
     }
 }
 
-/// The longest that a server's `Retry-After` may hold a run up.
-const MAX_RETRY_AFTER: Duration = Duration::from_mins(5);
-
 fn retries(retry: &Retry, attempt: u32, error: &Failure) -> bool {
     let applies = retry
         .on_codes
         .as_ref()
         .map_or(error.transient, |codes| lists(codes, error));
     applies && attempt < retry.max_attempts && !error.is_timeout() && !is_refusal(error)
+}
+
+/// How long the server that failed asked to be left alone.
+fn retry_after(error: &Failure) -> Option<Duration> {
+    let seconds = error.detail("retry_after_secs")?.as_f64()?;
+    let asked = Duration::try_from_secs_f64(seconds).ok()?;
+    Some(asked.min(MAX_RETRY_AFTER))
 }
 
 fn lists(codes: &[Name], error: &Failure) -> bool {

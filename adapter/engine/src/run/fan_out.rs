@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use holdpoint_protocol::journal::Settlement;
-use holdpoint_protocol::{Cancellation, Category, Cause, Class, Failure, Outcome};
+use holdpoint_protocol::{Cancellation, Cause, Class, Failure, Outcome};
 use serde_json::{Map, Value, json};
 
 use super::job::{Body, Role};
 use super::{JobId, Run, Work};
 use crate::AfterFailure;
+use crate::limits::past_limit;
 use crate::lineage::Lineage;
 
 /// The most items that a fan-out takes.
@@ -73,11 +74,9 @@ impl Run {
         let count = items.len();
         if count > MAX_ITEMS {
             let message = format!("`for_each` has {count} items, and the limit is {MAX_ITEMS}");
-            let error = Failure::new("NIKA-IMPL-001", Category::ValidationError, message);
-            return self.hold_failure(id, error, AfterFailure::Fail, false);
+            return self.hold_failure(id, past_limit(message), AfterFailure::Fail, false);
         }
-        let job = &self.jobs[id];
-        let task = &self.instances[job.instance].workflow[job.task];
+        let task = self.task_of(id);
         let for_each = task.for_each.as_deref();
         let names = task
             .extract

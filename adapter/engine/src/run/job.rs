@@ -8,14 +8,14 @@ use holdpoint_language::laws::Decision;
 use holdpoint_protocol::call::{Call, Impact, ToolCall};
 use holdpoint_protocol::journal::{Settlement, TaskStarted};
 use holdpoint_protocol::model::Usage;
-use holdpoint_protocol::{Cancellation, Digest, Failure, Step, Timestamp};
+use holdpoint_protocol::{Cancellation, Digest, Failure, Outcome, Step, Timestamp};
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use super::InstanceId;
 use super::agent::Agent;
 use super::fan_out::FanOut;
-use super::timeout::Budget;
+use super::timeout::{Budget, Deadline};
 use crate::lineage::Lineage;
 use crate::{AfterFailure, HoldId};
 
@@ -42,6 +42,8 @@ pub(super) struct Job {
     /// What it passes on instead, when a gate inside it takes over from those before it.
     pub(super) passes_on: Option<Lineage>,
     pub(super) budget: Option<Budget>,
+    /// The timeout that its present call or backoff was given.
+    pub(super) deadline: Option<Deadline>,
     /// Why it is being ended from outside, while its parts wind down.
     pub(super) stopping: Option<Stop>,
     pub(super) hold: Option<HoldId>,
@@ -87,10 +89,8 @@ pub(super) enum State {
     Calling,
     /// It waits for the parts of its body, or for a person.
     Open,
-    Extracting {
-        value: Arc<Value>,
-        recovered_from: Option<Box<Failure>>,
-    },
+    /// Its `extract` programs are at work on what will be this outcome.
+    Extracting(Box<Outcome>),
     /// Held after a failed attempt.
     Failed {
         error: Box<Failure>,
@@ -132,6 +132,7 @@ impl Job {
             lineage: Lineage::default(),
             passes_on: None,
             budget: None,
+            deadline: None,
             stopping: None,
             hold: None,
             call_override: None,
@@ -180,6 +181,23 @@ impl Jobs {
 
     pub(super) fn get(&self, id: JobId) -> Option<&Job> {
         self.live.get(&id).map(AsRef::as_ref)
+    }
+
+    /// `None` once the job has settled.
+    pub(super) fn state(&self, id: JobId) -> Option<&State> {
+        self.get(id).map(|job| &job.state)
+    }
+
+    /// Moves an offered job on to calling, and gives what it was offered with.
+    pub(super) fn take_offer(&mut self, id: JobId) -> Option<(Box<Call>, Vec<Decision>)> {
+        let state = &mut self.live.get_mut(&id)?.state;
+        match std::mem::replace(state, State::Calling) {
+            State::Offered { call, permits } => Some((call, permits)),
+            other => {
+                *state = other;
+                None
+            }
+        }
     }
 
     pub(super) fn remove(&mut self, id: JobId) -> Option<Box<Job>> {

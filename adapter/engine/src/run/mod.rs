@@ -3,7 +3,7 @@
 //! A run is a tree. An *instance* is one workflow with its inputs; each admitted task of it is a
 //! *job*; and a job may hold others: iterations, an agent's turns and tool calls, or a child's
 //! instance. A job is prepared (`prepare`), reused if an earlier journal has it (`recall`), and
-//! otherwise attempted (`attempt`, `dispatch`, `failure`) until it settles into its owner.
+//! otherwise attempted (`attempt`, `dispatch`, `failure`) until it settles (`settle`) into its owner.
 
 mod agent;
 mod attempt;
@@ -14,14 +14,16 @@ mod ending;
 mod failure;
 mod fan_out;
 mod gate;
+mod holds;
 mod inspect;
 mod instance;
 mod job;
 mod ledger;
+mod overrides;
 mod prepare;
 mod recall;
 mod schedule;
-mod stepping;
+mod settle;
 mod stop;
 mod timeout;
 
@@ -30,23 +32,21 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use holdpoint_language::{TaskId, Workflow};
+use holdpoint_language::{Task, TaskId, Workflow};
 use holdpoint_protocol::approval::Gate;
 use holdpoint_protocol::journal::{Event, Scheduled};
 use holdpoint_protocol::{Digest, Step, Timestamp};
-use indexmap::IndexMap;
 use serde_json::{Map, Value};
 
-pub use self::dispatch::{Begun, Guard, Offer, Returned, check_depth};
-use self::gate::Approval;
-pub use self::gate::Ask;
-pub(crate) use self::gate::Site;
+pub use self::dispatch::{Begun, Offer, Returned};
+use self::gate::Approvals;
+pub use self::gate::{Ask, Guard};
 use self::instance::Instance;
 pub(crate) use self::instance::InstanceId;
 pub use self::job::JobId;
 use self::job::{Jobs, Rank, State};
 use self::ledger::Ledger;
-pub use self::stepping::{OverrideError, check_pin};
+pub use self::overrides::{OverrideError, check_pin};
 use crate::{HoldId, Memory, Secrets};
 
 /// One run of a workflow.
@@ -61,9 +61,7 @@ pub struct Run {
     /// Work that follows from the last input. A queue, since a chain may be 100,000 tasks long.
     agenda: VecDeque<Work>,
     outputs: VecDeque<Output>,
-    approvals: IndexMap<Step, Approval>,
-    /// Side effects that wait for a gate that has asked again.
-    blocked: Vec<JobId>,
+    approvals: Approvals,
     holds: BTreeMap<Rank, HoldId>,
     /// The digest of each override in force, for tickets to bind.
     pub(crate) overrides: BTreeMap<Step, Digest>,
@@ -156,7 +154,7 @@ impl Run {
     ) -> Self {
         let pins = settings.pins.iter();
         let overrides = pins
-            .map(|(step, value)| (step.clone(), stepping::digest(value)))
+            .map(|(step, value)| (step.clone(), overrides::digest(value)))
             .collect();
         let mut run = Self {
             settings,
@@ -168,8 +166,7 @@ impl Run {
             jobs: Jobs::default(),
             agenda: VecDeque::new(),
             outputs: VecDeque::new(),
-            approvals: IndexMap::new(),
-            blocked: Vec::new(),
+            approvals: Approvals::default(),
             holds: BTreeMap::new(),
             overrides,
             ledger: Ledger::default(),
@@ -198,6 +195,12 @@ impl Run {
             .map(|job| &job.step)
     }
 
+    /// Whether a side effect of unknown outcome lies inside a step that has been reused whole, such
+    /// as a child that timed out. It cannot then run again in this journal.
+    pub fn has_passed(&self, unsettled: &Step) -> bool {
+        !self.memory.is_unsettled(unsettled)
+    }
+
     /// Takes one input at the time `now`, and does all that follows from it.
     fn at<T>(&mut self, now: Timestamp, input: impl FnOnce(&mut Self) -> T) -> T {
         self.now = now;
@@ -210,6 +213,11 @@ impl Run {
             }
         }
         result
+    }
+
+    fn task_of(&self, id: JobId) -> &Task {
+        let job = &self.jobs[id];
+        &self.instances[job.instance].workflow[job.task]
     }
 
     fn emit(&mut self, event: Event) {

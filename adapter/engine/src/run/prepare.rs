@@ -1,22 +1,24 @@
 //! Works out what a job would do now, without doing any of it.
 
 use std::collections::BTreeSet;
+use std::io::Cursor;
 
 use holdpoint_language::Task;
 use holdpoint_language::expr::{Data, Root, Scope};
 use holdpoint_protocol::approval::Question;
-use holdpoint_protocol::call::Call;
+use holdpoint_protocol::call::{Call, ToolCall};
 use holdpoint_protocol::{Digest, Failure};
 use serde_json::{Value, json};
 
 use super::job::{Job, Role};
 use super::{JobId, Run};
 use crate::answer::{PROMPT_TOOL, read_prompt};
+use crate::check_depth;
 use crate::render::Renderer;
-use crate::scope::{Outer, TaskScope, is_per_item};
+use crate::scope::{Outer, TaskScope, bindings_read, is_per_item};
 
 /// The longest value that an explanation quotes.
-const QUOTED_CHARS: usize = 120;
+const QUOTED_BYTES: usize = 120;
 
 pub(super) enum Prepared {
     /// `when` is false, or the collection is empty.
@@ -95,7 +97,7 @@ impl Run {
             {
                 return Ok(Prepared::Skip(explain_false(when, scope)));
             }
-            if let (Some(for_each), false) = (&task.for_each, is_iteration) {
+            if !is_iteration && let Some(for_each) = &task.for_each {
                 let items = for_each.eval(scope)?;
                 return Ok(if items.is_empty() {
                     Prepared::Skip("`for_each` has no items".to_owned())
@@ -103,7 +105,7 @@ impl Run {
                     Prepared::FanOut(items)
                 });
             }
-            Ok(match renderer.call(task) {
+            Ok(match renderer.call(task).and_then(check_arguments) {
                 Ok(call) => {
                     let input_hash = self.hash_input(json!([call, unread_bindings(task, scope)]));
                     Prepared::Call { call, input_hash }
@@ -135,6 +137,13 @@ impl Run {
     }
 }
 
+fn check_arguments(call: Call) -> Result<Call, Failure> {
+    if let Call::Invoke(ToolCall { args, .. }) | Call::Workflow { args, .. } = &call {
+        args.values().try_for_each(check_depth)?;
+    }
+    Ok(call)
+}
+
 fn holds(when: &Data, scope: &dyn Scope) -> Result<bool, Failure> {
     match when.as_expr() {
         Some(condition) => condition.eval_bool(scope),
@@ -149,18 +158,9 @@ fn explain_false(when: &Data, scope: &dyn Scope) -> String {
     let mut values = Vec::new();
     condition.walk(&mut |expr| {
         if let (Some(reference), Ok(value)) = (expr.as_reference(), expr.eval(scope)) {
-            let keys = reference
-                .steps
-                .iter()
-                .map(|step| step.key().map_or("[…]", |key| key.as_str()));
-            let path: Vec<_> = [reference.root.as_str()].into_iter().chain(keys).collect();
-            // Text is quoted whole or not at all: a secret that was cut short could not be masked.
-            let text = Some(value.to_string()).filter(|text| text.len() <= QUOTED_CHARS);
-            values.push(format!(
-                "{} is {}",
-                path.join("."),
-                text.as_deref().unwrap_or("too long to quote")
-            ));
+            let path = reference.prefix(reference.steps.len());
+            let value = quote(&value).unwrap_or_else(|| "too long to quote".to_owned());
+            values.push(format!("{path} is {value}"));
         }
     });
     values.dedup();
@@ -172,12 +172,21 @@ fn explain_false(when: &Data, scope: &dyn Scope) -> String {
     format!("`when: {}` is false{values}", template.text().trim())
 }
 
+/// A value is quoted whole or not at all: a secret that was cut short could not be masked. Writing
+/// stops at the limit, since each iteration of a fan-out may read the whole collection.
+fn quote(value: &Value) -> Option<String> {
+    let mut text = Cursor::new([0; QUOTED_BYTES]);
+    serde_json::to_writer(&mut text, value).ok()?;
+    let length = usize::try_from(text.position()).ok()?;
+    String::from_utf8(text.get_ref()[..length].to_vec()).ok()
+}
+
 /// The bindings that nothing in the task reads. They say what its call depends on out of sight,
 /// such as a file that an earlier task wrote, so a change in them makes it run again.
 fn unread_bindings<'a>(task: &Task, scope: &'a TaskScope) -> Vec<&'a Value> {
     let mut read = BTreeSet::new();
     task.each_reference(&mut |_, reference| {
-        read.extend(reference.name_under(&Root::With).map(|name| name.as_str()));
+        read.extend(bindings_read(task, reference).map(|binding| binding.name.as_str()));
     });
     scope
         .with()

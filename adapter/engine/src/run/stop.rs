@@ -50,13 +50,16 @@ impl Run {
         match (&job.state, &job.body) {
             (State::Open, Body::FanOut(_) | Body::Agent(_)) => return self.stop_parts(id, by),
             (State::Open, &Body::Child(instance)) => return self.stop_instance(instance, by),
-            (State::Open, _) => self.withdraw_gate(id),
+            (State::Open, _) => {
+                let gate = job.step.clone();
+                self.withdraw_gate(&gate);
+            }
             (State::Calling, _) if may_finish => return self.command(Command::Hurry(id)),
             (State::Calling | State::BackingOff, _) => {
                 self.stop_clocks(id);
                 self.command(Command::Abort(id));
             }
-            (State::Extracting { .. }, _) => self.command(Command::Abort(id)),
+            (State::Extracting(_), _) => self.command(Command::Abort(id)),
             _ => {}
         }
         self.conclude_if_stopping(id);

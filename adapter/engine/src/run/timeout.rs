@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use holdpoint_protocol::{Failure, Timestamp};
 
-use super::job::Stop;
+use super::job::{State, Stop};
 use super::{JobId, Run};
 
 /// What a cleanup with no `timeout:` of its own gets.
@@ -19,6 +19,13 @@ pub(super) struct Budget {
     /// The calls and backoffs under way inside the job, and since when there has been one.
     busy: usize,
     since: Timestamp,
+}
+
+/// The budget that runs out first, of those around a call or a backoff.
+#[derive(Clone, Copy)]
+pub(super) struct Deadline {
+    owner: JobId,
+    limit: Duration,
 }
 
 impl Budget {
@@ -36,10 +43,16 @@ impl Run {
     /// The call or backoff of `id` has outlasted the `timeout` that it was given.
     pub fn timed_out(&mut self, id: JobId, now: Timestamp) {
         self.at(now, |run| {
-            let tightest = run.jobs.get(id).and_then(|_| run.tightest(id));
-            if let Some((owner, limit)) = tightest.map(|(owner, budget)| (owner, budget.limit)) {
-                run.jobs[owner].budget = None;
-                run.stop(owner, &Stop::Fail(Box::new(Failure::timeout(limit))));
+            let Some(Deadline { owner, limit }) = run.deadline_of(id) else {
+                return;
+            };
+            let timeout = Stop::Fail(Box::new(Failure::timeout(limit)));
+            if run.jobs[owner].budget.take().is_some() {
+                run.stop(owner, &timeout);
+            }
+            // Stopping spares a cleanup, and lets a side effect finish, but this call is gone.
+            if run.deadline_of(id).is_some() {
+                run.stop(id, &timeout);
             }
         });
     }
@@ -70,7 +83,9 @@ impl Run {
             }
             budget.busy += 1;
         });
-        self.tightest(id).map(|(_, budget)| budget.left(now))
+        let (deadline, left) = self.tightest(id).unzip();
+        self.jobs[id].deadline = deadline;
+        left
     }
 
     pub(super) fn stop_clocks(&mut self, id: JobId) {
@@ -83,10 +98,21 @@ impl Run {
         });
     }
 
-    fn tightest(&self, id: JobId) -> Option<(JobId, &Budget)> {
-        let around = self.jobs.ancestry(id);
-        let budgets = around.filter_map(|id| Some((id, self.jobs[id].budget.as_ref()?)));
-        budgets.min_by_key(|(_, budget)| budget.left(self.now))
+    /// `None` unless a call or backoff of `id` is under way, with a timeout.
+    fn deadline_of(&self, id: JobId) -> Option<Deadline> {
+        let job = self.jobs.get(id)?;
+        let is_timed = matches!(job.state, State::Calling | State::BackingOff);
+        job.deadline.filter(|_| is_timed)
+    }
+
+    /// The nearest deadline around `id`, and the time that is left until it.
+    fn tightest(&self, id: JobId) -> Option<(Deadline, Duration)> {
+        let deadlines = self.jobs.ancestry(id).filter_map(|owner| {
+            let budget = self.jobs[owner].budget.as_ref()?;
+            let limit = budget.limit;
+            Some((Deadline { owner, limit }, budget.left(self.now)))
+        });
+        deadlines.min_by_key(|&(_, left)| left)
     }
 
     fn each_budget(&mut self, id: JobId, change: impl Fn(&mut Budget)) {

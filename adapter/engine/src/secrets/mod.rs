@@ -189,6 +189,15 @@ mod tests {
     }
 
     #[test]
+    fn a_number_that_holds_a_secret_comes_back_as_a_number() {
+        let secrets = secret("4711");
+        let values = json!([4711, 147_110, "4711"]);
+        let stored = secrets.mask(values.clone());
+        assert!(!stored.to_string().contains("4711"));
+        assert_eq!(secrets.unmask(stored), values);
+    }
+
+    #[test]
     fn masking_twice_changes_nothing() {
         let secrets = secret("e");
         let once = secrets.mask("e".to_owned());

@@ -9,6 +9,9 @@ use holdpoint_protocol::journal::{Event, Settlement};
 use holdpoint_protocol::model::{Image, Message, ModelCall};
 use serde_json::{Map, Value};
 
+/// Follows a number that masking made into text, so that unmasking makes it a number again.
+const WAS_A_NUMBER: &str = "«number»";
+
 /// Gives the replacement for a text, or `None` to keep it.
 type Replace<'a> = &'a dyn Fn(&str) -> Option<String>;
 
@@ -28,13 +31,19 @@ impl Rewrite for String {
 impl Rewrite for Value {
     fn rewrite(&mut self, replace: Replace<'_>) {
         match self {
-            Self::String(text) => text.rewrite(replace),
+            Self::String(text) => {
+                if let Some(replaced) = replace(text) {
+                    let digits = replaced.strip_suffix(WAS_A_NUMBER);
+                    let number = digits.and_then(|digits| digits.parse().ok());
+                    *self = number.map_or(Self::String(replaced), Self::Number);
+                }
+            }
             Self::Array(items) => items.rewrite(replace),
             Self::Object(object) => object.rewrite(replace),
             // A numeric secret, such as a PIN, may have been decoded as a number.
             Self::Number(number) => {
                 if let Some(replaced) = replace(&number.to_string()) {
-                    *self = replaced.into();
+                    *self = Self::String(replaced + WAS_A_NUMBER);
                 }
             }
             Self::Null | Self::Bool(_) => {}

@@ -90,7 +90,7 @@ impl Driver {
 
     pub(crate) fn succeed(&mut self, step: &str, value: impl Into<Value>) {
         self.land(step, |run, job, now| {
-            run.completed(job, Ok(Returned::Value(value.into())), now)
+            run.completed(job, Ok(Returned::Value(value.into())), now);
         });
     }
 
@@ -162,7 +162,7 @@ impl Driver {
                         .insert(self.run.step(job).unwrap().clone(), (job, timeout));
                 }
                 Output::Command(Command::Abort(job)) => {
-                    self.flights.retain(|_, flight| flight.0 != job)
+                    self.flights.retain(|_, flight| flight.0 != job);
                 }
                 Output::Command(Command::Ask(step)) => self.mint(step),
                 Output::Command(_) => {}

@@ -58,3 +58,20 @@ fn a_change_after_the_answer_asks_again_before_the_effect() {
     driver.answer("gate", true);
     assert_eq!(driver.running(), ["pay"]);
 }
+
+#[test]
+fn cancelling_gives_up_a_cleanup_whose_gate_was_asking_again() {
+    let body = "tasks:
+  gate: { invoke: { tool: 'nika:prompt', args: { mode: input, message: Name? } } }
+  note: { after: { gate: success }, infer: { prompt: note } }
+  tidy: { after: { note: unwind }, exec: { command: [tidy, one] } }";
+    let mut driver = Driver::start(body);
+    driver.answer("gate", "Ada");
+    let mut driver = driver.resume(&body.replace("one", "two"));
+    driver.succeed("note", "");
+    assert_eq!(driver.gate("gate").generation, 1);
+    driver.run.cancel(driver.now);
+    driver.obey();
+    assert_eq!(driver.ending("tidy"), Some("task_cancelled"));
+    assert_eq!(driver.ending(""), Some("workflow_cancelled"));
+}

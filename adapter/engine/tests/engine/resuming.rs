@@ -54,3 +54,18 @@ fn a_binding_that_the_call_does_not_read_still_makes_it_run_again() {
     driver.succeed("build", "v2");
     assert_eq!(driver.running(), ["deploy"]);
 }
+
+#[test]
+fn a_fallback_is_worked_out_again_without_repeating_the_call() {
+    let body = "const: { spare: one }
+tasks:
+  get: { exec: { command: [a] }, on_error: { recover: '${{ const.spare }}' } }
+  show: { with: { got: '${{ tasks.get.output }}' }, infer: { prompt: '${{ with.got }}' } }";
+    let mut driver = Driver::start(body);
+    driver.fail("get");
+    driver.succeed("show", "");
+    let driver = driver.resume(body);
+    assert_eq!(driver.ending(""), Some("workflow_completed"));
+    let driver = driver.resume(&body.replace("one", "two"));
+    assert_eq!(driver.running(), ["show"]);
+}

@@ -77,3 +77,17 @@ fn a_recovery_that_waits_for_itself_is_given_up() {
     assert_eq!(driver.ending("tidy"), Some("task_failed"));
     assert_eq!(driver.running(), ["next"]);
 }
+
+#[test]
+fn a_condition_that_may_read_any_binding_is_judged_for_each_item() {
+    let driver = Driver::start(
+        "const: { key: n }
+tasks:
+  each:
+    with: { n: '${{ item }}' }
+    when: ${{ with[const.key] == 2 }}
+    for_each: { items: [1, 2] }
+    infer: { prompt: a }",
+    );
+    assert_eq!(driver.running(), ["each[1]"]);
+}

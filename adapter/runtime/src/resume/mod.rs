@@ -157,13 +157,16 @@ impl Runtime {
             memory.drop_unused_overrides(&makings.prepared.checked.workflow);
         }
         let assumed = recovery::obey(resume, &makings, &mut memory)?;
-        let unknown: Vec<_> = memory.unsettled().collect();
+        let inherited = memory.to_inherited();
+        let run = self.engine(launch, &makings, memory);
+        let unsettled = inherited.unsettled.iter();
+        let unknown: Vec<_> = unsettled
+            .filter(|started| !run.has_passed(&started.task))
+            .collect();
         if !unknown.is_empty() && purpose != Purpose::Cancel {
             return Err(recovery_required(&unknown, &makings.provenance.file, &past.path).into());
         }
 
-        let inherited = Some(memory.to_inherited());
-        let run = self.engine(launch, &makings, memory);
         let before = past.sources.take().unwrap_or_default().inputs;
         let edited = answers::edited_inputs(&before, &makings.secrets.mask(makings.given.clone()));
         intents
@@ -184,7 +187,7 @@ impl Runtime {
             Opening {
                 lease,
                 writer,
-                inherited,
+                inherited: Some(inherited),
                 compat,
                 notices,
             },

@@ -1,19 +1,19 @@
-//! What a debugger may do to a run: release its holds, and override its calls and outputs.
+//! What a debugger may put in place of a step's call or output.
 
 use std::sync::Arc;
 
-use holdpoint_language::TaskId;
+use holdpoint_language::{TaskId, Workflow};
 use holdpoint_protocol::call::Call;
 use holdpoint_protocol::journal::{Event, Override, OverrideKind};
 use holdpoint_protocol::{Class, Digest, Outcome, Step, Timestamp};
 use serde_json::{Value, json};
 
-use super::dispatch::{check_depth, impact_of};
 use super::instance::Progress;
 use super::job::{Role, State};
 use super::prepare::Prepared;
-use super::{Command, InstanceId, JobId, Phase, Run};
-use crate::{Hold, HoldId, HoldKind, Plan, graph};
+use super::{InstanceId, JobId, Run, Settings};
+use crate::answer::PROMPT_TOOL;
+use crate::{HoldId, check_depth, graph};
 
 /// Why an override was not made.
 #[derive(Debug, thiserror::Error)]
@@ -41,88 +41,6 @@ pub(super) fn digest(value: &Value) -> Digest {
 }
 
 impl Run {
-    /// The holds, depth first in the workflow's stable order.
-    pub fn holds(&self) -> impl Iterator<Item = HoldId> {
-        let finish = match self.phase {
-            Phase::Finishing(hold) => Some(hold),
-            Phase::Running | Phase::Ended => None,
-        };
-        self.holds.values().copied().chain(finish)
-    }
-
-    /// What is held, as it would go on now. Secrets are masked.
-    pub fn hold(&self, hold: HoldId) -> Option<Hold> {
-        if self.phase == Phase::Finishing(hold) {
-            return Some(Hold {
-                id: hold,
-                step: None,
-                attempt: 1,
-                kind: HoldKind::Finish,
-            });
-        }
-        let id = self.jobs.held(hold)?;
-        let job = &self.jobs[id];
-        let kind = match &job.state {
-            &State::Failed {
-                ref error,
-                next,
-                propagated,
-            } => HoldKind::Failed {
-                error: self.secrets.mask((**error).clone()),
-                next,
-                propagated,
-            },
-            _ => HoldKind::Before(match self.prepare(id) {
-                Prepared::Skip(why) => Plan::Skip {
-                    why: self.secrets.mask(why),
-                },
-                Prepared::Refuse(error) | Prepared::Fail(error) => {
-                    Plan::Fail(self.secrets.mask(error))
-                }
-                Prepared::FanOut(items) => Plan::FanOut { items: items.len() },
-                Prepared::Gate { question, .. } => Plan::Gate(self.secrets.mask(question)),
-                Prepared::Call { call, .. } => Plan::Call {
-                    impact: impact_of(&call),
-                    call: self.secrets.mask(call),
-                },
-            }),
-        };
-        Some(Hold {
-            id: hold,
-            step: Some(job.step.clone()),
-            attempt: job.attempt,
-            kind,
-        })
-    }
-
-    /// The job of a hold, and the permits that its call would have.
-    pub fn held_job(
-        &self,
-        hold: HoldId,
-    ) -> Option<(JobId, Arc<holdpoint_language::permits::Permits>)> {
-        let id = self.jobs.held(hold)?;
-        Some((
-            id,
-            Arc::clone(&self.instances[self.jobs[id].instance].permits),
-        ))
-    }
-
-    pub fn release(&mut self, hold: HoldId, now: Timestamp) {
-        self.at(now, |run| {
-            if run.phase == Phase::Finishing(hold) {
-                return run.end();
-            }
-            let Some(id) = run.jobs.held(hold) else {
-                return;
-            };
-            run.unhold_job(id);
-            match std::mem::replace(&mut run.jobs[id].state, State::Ready) {
-                State::Failed { error, next, .. } => run.act_on_failure(id, *error, next),
-                _ => run.start(id, run.prepare(id)),
-            }
-        });
-    }
-
     /// Has a held step make `call` in place of its own. The permits still judge it.
     pub fn set_call(&mut self, hold: HoldId, call: Call) -> Result<(), OverrideError> {
         let id = self.jobs.held(hold).ok_or(OverrideError::Stale)?;
@@ -159,8 +77,8 @@ impl Run {
         let job = &self.jobs[id];
         let step = job.step.clone();
         let is_prompt =
-            matches!(&job.role, Role::ToolCall(call) if call.tool == crate::answer::PROMPT_TOOL);
-        if is_prompt || graph::is_gate(&self.instances[job.instance].workflow[job.task]) {
+            matches!(&job.role, Role::ToolCall(call) if call.tool == PROMPT_TOOL);
+        if is_prompt || graph::is_gate(self.task_of(id)) {
             return Err(OverrideError::Gate(step));
         }
         check_value(&value)?;
@@ -172,14 +90,6 @@ impl Run {
         self.unhold_job(id);
         self.at(now, |run| run.replace(id, OverrideKind::Skip, value));
         Ok(())
-    }
-
-    /// Skips a held step, because a person turned down what it would do.
-    pub fn discard(&mut self, hold: HoldId, now: Timestamp) {
-        if let Some(id) = self.jobs.held(hold) {
-            self.jobs[id].facts.why = Some("a person discarded its change".to_owned());
-            self.at(now, |run| run.settle(id, Outcome::skipped(None), None));
-        }
     }
 
     /// Replaces the output of a task that has succeeded, for the steps that have yet to read it.
@@ -201,12 +111,10 @@ impl Run {
             return Err(no_output());
         }
         settled.outcome = Outcome::success(Arc::new(self.secrets.unmask(value.clone())), 1, None);
-        (
-            settled.overridden,
-            settled.reused,
-            settled.impact,
-            settled.usage,
-        ) = (true, false, None, None);
+        settled.overridden = true;
+        settled.reused = false;
+        settled.impact = None;
+        settled.usage = None;
         let settled = settled.clone();
         slot.lineage.add_override(step.clone());
         self.record_override(step.clone(), OverrideKind::Output, value);
@@ -218,7 +126,7 @@ impl Run {
     /// Has `value` stand in for `step` whenever it would run. `None` takes the pin away.
     pub fn pin(&mut self, step: Step, value: Option<Value>) -> Result<(), OverrideError> {
         check_pin(&self.instances[0].workflow, &step)?;
-        self.doubt_decisions();
+        self.approvals.doubt();
         if let Some(value) = value {
             check_value(&value)?;
             self.overrides
@@ -231,7 +139,7 @@ impl Run {
     }
 
     /// The settings as they are now, with the pins that were set on the way.
-    pub fn settings(&self) -> &super::Settings {
+    pub fn settings(&self) -> &Settings {
         &self.settings
     }
 
@@ -252,10 +160,7 @@ impl Run {
         let job = &mut self.jobs[id];
         (job.facts.overridden, job.facts.impact) = (true, None);
         let value = Arc::new(self.secrets.unmask(value));
-        let is_whole_fan_out = matches!(job.role, Role::Task)
-            && self.instances[job.instance].workflow[job.task]
-                .for_each
-                .is_some();
+        let is_whole_fan_out = matches!(job.role, Role::Task) && self.task_of(id).for_each.is_some();
         if is_whole_fan_out {
             self.jobs[id].facts.input_hash = self.definition_of(id);
             self.settle(id, Outcome::success(value, 1, None), None);
@@ -264,23 +169,10 @@ impl Run {
         }
     }
 
-    pub(super) fn hold_job(&mut self, id: JobId) {
-        self.announce(id);
-        let hold = self.jobs.hold(id);
-        self.holds.insert(self.jobs.rank(id), hold);
-        self.command(Command::Held(hold));
-    }
-
-    pub(super) fn unhold_job(&mut self, id: JobId) {
-        if self.jobs.unhold(id) {
-            self.holds.remove(&self.jobs.rank(id));
-        }
-    }
-
     fn record_override(&mut self, task: Step, kind: OverrideKind, value: Value) {
         self.overrides
             .insert(task.clone(), digest(&self.secrets.mask(value.clone())));
-        self.doubt_decisions();
+        self.approvals.doubt();
         self.emit(Event::Overridden(Override { task, kind, value }));
     }
 
@@ -292,18 +184,16 @@ impl Run {
             .into_iter()
             .map(|task| self.instances[instance].step(task))
             .collect();
-        for job in self
-            .jobs
-            .iter_mut()
-            .filter(|job| after.iter().any(|task| job.step.is_within(task)))
-        {
-            job.lineage.add_override(step.clone());
+        for job in self.jobs.iter_mut() {
+            if after.iter().any(|task| job.step.is_within(task)) {
+                job.lineage.add_override(step.clone());
+            }
         }
     }
 
     fn find_task(&self, step: &Step) -> Option<(InstanceId, TaskId)> {
         let caller = step.caller();
-        let instance = (self.instances.iter()).rposition(|instance| {
+        let instance = self.instances.iter().rposition(|instance| {
             instance.caller.as_ref().map(|caller| &caller.step) == caller.as_ref()
         })?;
         Some((
@@ -315,7 +205,7 @@ impl Run {
 
 /// Refuses a pin of a gate, or of a task that `workflow` does not have.
 pub fn check_pin(
-    workflow: &holdpoint_language::Workflow,
+    workflow: &Workflow,
     step: &Step,
 ) -> Result<(), OverrideError> {
     let task =

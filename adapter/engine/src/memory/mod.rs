@@ -1,0 +1,104 @@
+//! What a resume may reuse: folded from a journal (`fold`), and then corrected (`amend`).
+
+mod amend;
+mod fold;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use holdpoint_protocol::Step;
+use holdpoint_protocol::approval::{Decision, Gate};
+use holdpoint_protocol::journal::{CallReturned, Inherited, KnownGate, Settlement, Started};
+
+pub use self::amend::UnknownStep;
+
+/// What earlier journals of a run did. Its values are masked, as they were stored.
+#[derive(Clone, Debug, Default)]
+pub struct Memory {
+    pub(crate) settled: BTreeMap<Step, Settlement>,
+    /// Results that outlive their step's failure or override, so that no call is made twice.
+    pub(crate) returned: BTreeMap<Step, CallReturned>,
+    pub(crate) gates: BTreeMap<Step, KnownGate>,
+    unsettled: BTreeMap<Step, Started>,
+    again: BTreeSet<Step>,
+}
+
+impl Memory {
+    /// The side effects that started and never settled.
+    pub fn unsettled(&self) -> impl Iterator<Item = &Started> {
+        self.unsettled.values()
+    }
+
+    /// The steps that a resume would reuse if nothing had changed.
+    pub fn settled(&self) -> impl Iterator<Item = &Step> {
+        self.settled.keys()
+    }
+
+    pub fn gates(&self) -> impl Iterator<Item = &KnownGate> {
+        self.gates.values()
+    }
+
+    pub fn to_inherited(&self) -> Inherited {
+        Inherited {
+            settled: self.settled.values().cloned().collect(),
+            returned: self.returned.values().cloned().collect(),
+            gates: self.gates.values().cloned().collect(),
+            unsettled: self.unsettled.values().cloned().collect(),
+            again: self.again.iter().cloned().collect(),
+        }
+    }
+
+    /// Whether a person asked for `step` to run again.
+    pub(crate) fn is_again(&self, step: &Step) -> bool {
+        !self.again.is_empty() && covers(&self.again, step)
+    }
+
+    pub(crate) fn is_decided(&self, gate: &Step) -> bool {
+        let known = self.gates.get(gate);
+        known.is_some_and(|known| known.decision.is_some())
+    }
+
+    pub(crate) fn is_unsettled(&self, step: &Step) -> bool {
+        self.unsettled.contains_key(step)
+    }
+
+    /// Notes that `step` has been reused whole, so that nothing inside it will run.
+    pub(crate) fn pass_over(&mut self, step: &Step) {
+        self.unsettled.retain(|inner, _| !inner.is_within(step));
+    }
+
+    /// Takes out the gates that are `step` or lie inside it, and gives those that were decided.
+    pub(crate) fn take_decisions(&mut self, step: &Step) -> Vec<(Gate, Decision)> {
+        let from_step = self.gates.range(step..).map(|(gate, _)| gate);
+        let inside: Vec<_> = from_step
+            .take_while(|gate| gate.as_str().starts_with(step.as_str()))
+            .filter(|gate| gate.is_within(step))
+            .cloned()
+            .collect();
+        let known = inside.iter().filter_map(|gate| self.gates.remove(gate));
+        known
+            .filter_map(|known| Some((known.gate, known.decision?)))
+            .collect()
+    }
+}
+
+impl From<Inherited> for Memory {
+    fn from(inherited: Inherited) -> Self {
+        Self {
+            settled: by_step(inherited.settled, |settled| &settled.task),
+            returned: by_step(inherited.returned, |returned| &returned.task),
+            gates: by_step(inherited.gates, |known| &known.gate.task),
+            unsettled: by_step(inherited.unsettled, |started| &started.task),
+            again: inherited.again.into_iter().collect(),
+        }
+    }
+}
+
+fn by_step<T>(items: Vec<T>, step: fn(&T) -> &Step) -> BTreeMap<Step, T> {
+    let entry = |item| (step(&item).clone(), item);
+    items.into_iter().map(entry).collect()
+}
+
+/// Whether `step` is one of `steps`, or a part of one.
+fn covers(steps: &BTreeSet<Step>, step: &Step) -> bool {
+    std::iter::successors(Some(step.clone()), Step::parent).any(|step| steps.contains(&step))
+}
