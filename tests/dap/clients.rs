@@ -18,11 +18,12 @@ fn replay(recording: &str) -> Vec<Value> {
         let command = request["command"].as_str().unwrap().to_owned();
         match command.as_str() {
             "setBreakpoints" => {
-                request["arguments"]["breakpoints"][0]["line"] = line_of(&workflow, "Step 1").into()
+                request["arguments"]["breakpoints"][0]["line"] =
+                    line_of(&workflow, "Step 1").into();
             }
             // With no breakpoint, nothing else would stop the run.
             "launch" if !recording.contains("setBreakpoints") => {
-                request["arguments"]["stopOnEntry"] = true.into()
+                request["arguments"]["stopOnEntry"] = true.into();
             }
             "scopes" => request["arguments"]["frameId"] = frame.clone(),
             "variables" => request["arguments"]["variablesReference"] = scope.clone(),
@@ -34,7 +35,7 @@ fn replay(recording: &str) -> Vec<Value> {
         let body = &response["body"];
         match command.as_str() {
             "setBreakpoints" => {
-                assert_eq!(body["breakpoints"][0]["line"], line_of(&workflow, "t1:"))
+                assert_eq!(body["breakpoints"][0]["line"], line_of(&workflow, "t1:"));
             }
             "stackTrace" => frame = body["stackFrames"][0]["id"].clone(),
             "scopes" => scope = body["scopes"][0]["variablesReference"].clone(),

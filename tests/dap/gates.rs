@@ -1,6 +1,6 @@
 //! Gates as paused frames, and answers that count once.
 
-use holdpoint_test_support::wait_until;
+use holdpoint_test_support::{Project, wait_until};
 use serde_json::{Value, json};
 
 use crate::editor::{Editor, assert_has, column, list, named, text};
@@ -197,30 +197,30 @@ fn an_expired_ticket_is_replaced_and_shown_again() {
     assert_eq!(project.effects(EFFECTS), 0);
 }
 
-#[test]
-fn an_answer_from_a_terminal_reaches_the_stopped_run() {
-    let project = project(SHIP);
-    let mut editor = Editor::stopped(&project, json!({}), AT_GATE);
+/// A session at its gate, which `holdpoint answer` has just approved.
+fn approved_from_a_terminal(project: &Project) -> Editor<'_> {
+    let mut editor = Editor::stopped(project, json!({}), AT_GATE);
     let ticket = editor.gates()[0]["ticket"].clone();
     project
         .holdpoint(&["answer", text(&ticket), "yes"])
         .assert_status(0);
+    editor
+}
+
+#[test]
+fn an_answer_from_a_terminal_reaches_the_stopped_run() {
+    let project = project(SHIP);
+    let mut editor = approved_from_a_terminal(&project);
     editor.await_output("approved by tester (terminal)");
     assert_has(&editor.console_refusal("deny"), "no_gate_waiting");
     assert_eq!(project.effects(EFFECTS), 0);
-    assert_eq!(editor.finish(), 0);
-    assert_eq!(project.effects(EFFECTS), 1);
 }
 
 #[test]
 fn continuing_at_once_after_an_answer_from_a_terminal_passes_the_gate() {
     let project = project(SHIP);
-    let mut editor = Editor::stopped(&project, json!({}), AT_GATE);
-    let ticket = editor.gates()[0]["ticket"].clone();
-    project
-        .holdpoint(&["answer", text(&ticket), "yes"])
-        .assert_status(0);
-    assert_eq!(editor.finish(), 0);
+    assert_eq!(approved_from_a_terminal(&project).finish(), 0);
+    assert_eq!(project.effects(EFFECTS), 1);
 }
 
 #[test]

@@ -178,7 +178,8 @@ fn progress_is_reported_and_output_is_tied_to_its_task() {
         (&json!("stdout"), &json!(line_of(SLOW, "wait:")))
     );
     let start = editor.event("progressStart");
-    assert_eq!(start["message"], "wait");
+    assert_eq!(start["title"], "Running slow");
+    assert_eq!(editor.event("progressUpdate")["message"], "wait");
     project.write("out/go", "");
     assert_eq!(
         editor.event("progressEnd")["progressId"],

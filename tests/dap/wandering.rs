@@ -110,7 +110,7 @@ fn wander(editor: &mut Editor<'_>, random: &mut fastrand::Rng) -> usize {
             let command = *random.choice(commands).unwrap();
             typed.push(command);
             assert!(typed.len() < 1000, "the run does not end: {typed:?}");
-            println!("{} > {command}", text(&frames[0]["name"]));
+            eprintln!("{} > {command}", text(&frames[0]["name"]));
             let is_done =
                 editor.request("evaluate", json!({"expression": command}))["success"] == true;
             approvals += usize::from(is_done && command == "approve");
@@ -128,7 +128,7 @@ fn wander(editor: &mut Editor<'_>, random: &mut fastrand::Rng) -> usize {
 fn every_session_reaches_its_end_and_no_effect_is_unapproved() {
     let seeds = std::env::var("SEEDS").map_or(4, |seeds| seeds.parse().unwrap());
     for seed in 0..seeds {
-        println!("seed {seed}");
+        eprintln!("seed {seed}");
         let mut random = fastrand::Rng::with_seed(seed);
         let project = family().with_file(FILE, MEDLEY);
         let mut editor = Editor::launch(

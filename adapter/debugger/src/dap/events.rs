@@ -57,9 +57,7 @@ impl Adapter {
                 Update::Ended(status) => (news.cursor, ending) = (true, Some(status)),
             }
         }
-        if self.editor.introduction.supports_progress_reporting == Some(true) {
-            self.outgoing.extend(self.progress.report(&self.session));
-        }
+        self.report_progress();
         if self.editor.takes_custom_events {
             self.publish_custom(&news);
         }
@@ -76,6 +74,12 @@ impl Adapter {
             }
             self.outgoing
                 .push(Outgoing::event("terminated", Body::default()));
+        }
+    }
+
+    pub(super) fn report_progress(&mut self) {
+        if self.editor.introduction.supports_progress_reporting == Some(true) {
+            self.outgoing.extend(self.progress.report(&self.session));
         }
     }
 

@@ -73,6 +73,7 @@ impl Adapter {
         outbox: &mut Outbox,
     ) -> Result<Option<Request>, FramingError> {
         loop {
+            self.report_progress();
             let is_busy = self.session.advance();
             self.publish();
             if outbox

@@ -1,4 +1,4 @@
-//! One progress report for each stretch of running that has to wait for something.
+//! One progress report for each continue, and for each step that has to wait for something.
 
 use holdpoint_protocol::Step;
 use holdpoint_protocol::dap::events::{
@@ -25,8 +25,9 @@ impl Progress {
         if !session.is_running() {
             return self.end();
         }
-        let message =
-            in_flight(&session.run).filter(|message| self.open.as_ref() != Some(message))?;
+        let opening = (self.open.is_none() && session.is_continuing()).then(String::new);
+        let message = in_flight(&session.run).or(opening);
+        let message = message.filter(|message| self.open.as_ref() != Some(message))?;
         if self.open.replace(message.clone()).is_some() {
             let body = ProgressUpdateEventBody {
                 progress_id: self.started.to_string(),
@@ -39,7 +40,7 @@ impl Progress {
         let body = ProgressStartEventBody {
             progress_id: self.started.to_string(),
             title: format!("Running {}", session.run.name()),
-            message: Some(message),
+            message: (!message.is_empty()).then_some(message),
             ..ProgressStartEventBody::default()
         };
         Some(Outgoing::event("progressStart", Body::standard(&body)))

@@ -162,6 +162,10 @@ impl Session {
         matches!(self.state, State::Running(_))
     }
 
+    pub(crate) fn is_continuing(&self) -> bool {
+        matches!(self.state, State::Running(Goal::Continue))
+    }
+
     pub(crate) fn take_updates(&mut self) -> Vec<Update> {
         std::mem::take(&mut self.updates)
     }

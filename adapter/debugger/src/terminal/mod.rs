@@ -123,7 +123,7 @@ impl Terminal {
                 Update::Asked(gate) => screen.gate(&gate, &how_to_answer(&gate))?,
                 Update::Stopped => has_stopped = true,
                 Update::Ended(status) => {
-                    self.exit_status = status.unwrap_or(Status::Success.exit_status())
+                    self.exit_status = status.unwrap_or(Status::Success.exit_status());
                 }
                 _ => {}
             }
