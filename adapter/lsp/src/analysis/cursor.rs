@@ -47,22 +47,24 @@ impl<'a> Cursor<'a> {
             start: offset,
             in_flow: false,
         };
-        // The way to a task is known, which saves reading every line above it.
-        let task = workflow.task_at(offset).map(|task| task.span.start);
+        let tasks_above = workflow.tasks.partition_point(|it| it.span.start <= offset);
+        let task = workflow.tasks[..tasks_above].last().map(|it| it.span.start);
         let mut lines = vec![Line::read(text, offset, true)];
         let mut above = lines[0].start;
-        while let (Some(inner), Some(end)) = (lines.last(), above.checked_sub(1)) {
-            if Some(inner.content) == task && inner.dashes.is_empty() {
+        while let Some(level) = lines.last().map(Line::level).filter(|it| *it > (0, false)) {
+            // Level with a task's id is under `tasks`, which saves reading every line above.
+            if task == Some(above + level.0) {
                 cursor.path.push(Step::Key("tasks"));
                 break;
             }
-            if inner.level() == (0, false) {
+            let Some(end) = above.checked_sub(1) else {
                 break;
-            }
+            };
             let line = Line::read(text, end, false);
             above = line.start;
-            if !is_blank(&text[line.content..line.end]) || !line.dashes.is_empty() {
-                lines.extend(Some(line).filter(|line| line.level() < inner.level()));
+            let is_empty = is_blank(&text[line.content..line.end]) && line.dashes.is_empty();
+            if !is_empty && line.level() < level {
+                lines.push(line);
             }
         }
         cursor.descend(lines)
