@@ -36,6 +36,21 @@ pub(crate) fn downstream(
     found
 }
 
+/// `ends`, and every task before them that can be reached through tasks that `enters` accepts.
+pub(crate) fn leading_to(
+    workflow: &Workflow,
+    ends: &[TaskId],
+    enters: impl Fn(TaskId) -> bool,
+) -> BTreeSet<TaskId> {
+    let mut found: BTreeSet<_> = ends.iter().copied().collect();
+    let mut frontier = ends.to_vec();
+    while let Some(id) = frontier.pop() {
+        let before = producers(&workflow[id]);
+        frontier.extend(before.filter(|&before| enters(before) && found.insert(before)));
+    }
+    found
+}
+
 /// The whole tasks that follow `step`, in its own workflow and in each that called it.
 /// `None` if `workflow` has no such step.
 pub(crate) fn tasks_after(mut workflow: &Workflow, step: &Step) -> Option<Vec<Step>> {

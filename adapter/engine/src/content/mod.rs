@@ -4,8 +4,10 @@
 
 mod actions;
 mod reach;
+mod sources;
 
-use std::collections::BTreeSet;
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, BTreeSet};
 
 use holdpoint_language::TaskId;
 use holdpoint_language::expr::{Place, Reference, Root, Scope, Template};
@@ -54,6 +56,8 @@ pub struct Content<'a> {
     /// The outputs that have settled so far. A ticket binds those that had at its minting.
     settled: Bound,
     unsettled: BTreeSet<String>,
+    /// The tasks whose outputs are read, settled or not.
+    producers: BTreeMap<InstanceId, Vec<TaskId>>,
 }
 
 /// How a content differs from what a ticket bound, by the names of its parts.
@@ -80,6 +84,7 @@ impl<'a> Content<'a> {
             fixed: Bound::from([(QUESTION.to_owned(), run.hash_question(&site.question))]),
             settled: Bound::new(),
             unsettled: BTreeSet::new(),
+            producers: BTreeMap::new(),
         };
         content.bind(
             PROJECT_ROOT.to_owned(),
@@ -99,10 +104,10 @@ impl<'a> Content<'a> {
 
     /// The parts that a ticket minted now binds.
     pub fn bound(&self) -> Bound {
-        let parts = self.fixed.iter().chain(&self.settled);
-        parts
-            .map(|(name, digest)| (name.clone(), *digest))
-            .collect()
+        let mut bound = self.sources(|id, task| self.run.instances[id].settlement(task).is_none());
+        bound.extend(self.fixed.clone());
+        bound.extend(self.settled.clone());
+        bound
     }
 
     /// A ticket's `content_hash`.
@@ -121,8 +126,10 @@ impl<'a> Content<'a> {
         if is_enclosed && !self.shares_tasks_with(bound) {
             return difference;
         }
+        let sources = LazyCell::new(|| self.sources(|_, _| true));
         for (name, digest) in bound {
-            match self.fixed.get(name).or(self.settled.get(name)) {
+            let now = self.fixed.get(name).or(self.settled.get(name));
+            match now.or_else(|| sources.get(name)) {
                 Some(now) if now == digest => {}
                 None if self.unsettled.contains(name) => difference.unsettled.push(name.clone()),
                 // What lies inside a step that was reused whole is as it was.
@@ -142,6 +149,17 @@ impl<'a> Content<'a> {
         names.any(|name| name != QUESTION && name != PROJECT_ROOT && bound.contains_key(name))
     }
 
+    /// The inputs and constants behind the outputs of those producers that `wanted` accepts.
+    fn sources(&self, wanted: impl Fn(InstanceId, TaskId) -> bool) -> Bound {
+        let mut bound = Bound::new();
+        for (&id, producers) in &self.producers {
+            let mut producers = producers.clone();
+            producers.retain(|&task| wanted(id, task));
+            bound.extend(sources::behind(self.run, id, &producers));
+        }
+        bound
+    }
+
     fn bind(&mut self, name: String, value: Value) {
         self.fixed.insert(name, self.run.hash_input(value));
     }
@@ -150,11 +168,7 @@ impl<'a> Content<'a> {
         let run = self.run;
         let instance = &run.instances[id];
         let workflow = &*instance.workflow;
-        let place = instance
-            .caller
-            .as_ref()
-            .map(|caller| format!(" in `{}`", caller.step));
-        let place = place.unwrap_or_default();
+        let place = place_of(run, id);
         let model = workflow.model.as_ref().map(Template::text);
         self.bind(
             format!("the model{place}"),
@@ -213,7 +227,7 @@ impl<'a> Content<'a> {
         if self.fixed.contains_key(&label) || self.settled.contains_key(&label) {
             return;
         }
-        let (value, producers) = match reference.root {
+        let (value, producers): (_, Vec<_>) = match reference.root {
             Root::Inputs => return self.bind(label, json!(outer.get(Place::Input(name)))),
             Root::Const => return self.bind(label, json!(outer.get(Place::Const(name)))),
             Root::Secrets => {
@@ -240,6 +254,7 @@ impl<'a> Content<'a> {
         {
             return;
         }
+        self.producers.entry(id).or_default().extend(producers);
         if let Some(value) = value {
             self.settled
                 .insert(label, run.hash_input(value.into_owned()));
@@ -247,6 +262,12 @@ impl<'a> Content<'a> {
             self.unsettled.insert(label);
         }
     }
+}
+
+/// What follows the name of a part that belongs to a child workflow.
+fn place_of(run: &Run, id: InstanceId) -> String {
+    let caller = run.instances[id].caller.as_ref();
+    caller.map_or_else(String::new, |caller| format!(" in `{}`", caller.step))
 }
 
 /// Where a secret comes from, which stands for its value.

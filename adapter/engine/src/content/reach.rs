@@ -45,7 +45,7 @@ impl Reach {
             |task: &TaskId| following.contains(task) && graph::may_have_effect(&workflow[*task]);
         let effects: Vec<_> = workflow.order.iter().copied().filter(acts).collect();
         if !effects.is_empty() {
-            let leading = leading_to(workflow, &effects, &following);
+            let leading = graph::leading_to(workflow, &effects, |task| following.contains(&task));
             self.bound.entry(id).or_default().extend(leading);
         }
         self.effects
@@ -80,21 +80,4 @@ fn always_asks(task: &Task) -> bool {
         && task.when.is_none()
         && task.for_each.is_none()
         && task.on_error.is_none()
-}
-
-/// `effects`, and each task of `within` that one of them comes after.
-fn leading_to(
-    workflow: &Workflow,
-    effects: &[TaskId],
-    within: &BTreeSet<TaskId>,
-) -> BTreeSet<TaskId> {
-    let mut found: BTreeSet<_> = effects.iter().copied().collect();
-    let mut frontier = effects.to_vec();
-    while let Some(task) = frontier.pop() {
-        let producers = graph::producers(&workflow[task]);
-        frontier.extend(
-            producers.filter(|producer| within.contains(producer) && found.insert(*producer)),
-        );
-    }
-    found
 }

@@ -75,3 +75,20 @@ fn cancelling_gives_up_a_cleanup_whose_gate_was_asking_again() {
     assert_eq!(driver.ending("tidy"), Some("task_cancelled"));
     assert_eq!(driver.ending(""), Some("workflow_cancelled"));
 }
+
+#[test]
+fn a_ticket_binds_the_constants_behind_a_value_that_settles_later() {
+    let body = PAY.replace("prompt: memo", "prompt: 'memo ${{ const.unrelated }}'");
+    let shown = Driver::start(&body).gate("gate");
+    let changed = |body: &str| {
+        let mut driver = Driver::start(body);
+        driver.succeed("memo", "thanks");
+        let content = driver.run.content(&shown.task).unwrap();
+        content.difference(&shown.bound).names()
+    };
+    assert_eq!(changed(&body), [""; 0]);
+    assert_eq!(
+        changed(&body.replace("unrelated: 1", "unrelated: 2")),
+        ["const.unrelated"]
+    );
+}
