@@ -27,7 +27,7 @@ pub(crate) struct Receipt<'a> {
     actor: Option<&'a str>,
     pub(crate) request: Option<Requested<'a>>,
     #[serde(flatten)]
-    pub(crate) tally: Tally,
+    tally: Tally,
     trace: Trace,
 }
 
@@ -41,7 +41,7 @@ pub(crate) struct Requested<'a> {
 /// What a receipt repeats of the run's last frame.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub(crate) struct Tally {
-    pub(crate) status: Status,
+    status: Status,
     tokens: u64,
     cost_usd: Option<f64>,
     unpriced_calls: u64,

@@ -4,7 +4,6 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use holdpoint_language::{Disk, Files};
-use holdpoint_protocol::reply::Reply;
 use holdpoint_protocol::request::Request;
 use holdpoint_protocol::{Digest, Status, Step};
 use holdpoint_store::journal::Summary;
@@ -59,8 +58,16 @@ struct Inspected<'a> {
 }
 
 pub(crate) fn run(Args { action, json }: Args) -> anyhow::Result<Exit> {
+    perform(&action, json).inspect_err(|error| {
+        if json {
+            crate::drive::print_refusal(error);
+        }
+    })
+}
+
+fn perform(action: &Action, json: bool) -> anyhow::Result<Exit> {
     let store = super::trace::store()?;
-    let (Action::Inspect(target) | Action::Recover(target)) = &action;
+    let (Action::Inspect(target) | Action::Recover(target)) = action;
     let run = target.run_id()?;
     let unknown = || {
         let (id, file) = (quote(&target.id), target.file.display());
@@ -90,7 +97,7 @@ pub(crate) fn run(Args { action, json }: Args) -> anyhow::Result<Exit> {
             Ok(Exit::DONE)
         }
         Recovered::Unchanged(evidence) => match evidence.refusal(&target.file) {
-            Some(reply) => refuse(reply, json),
+            Some(reply) => Err(reply.into()),
             None => print(&Inspected::of(&evidence, &target.file), json),
         },
     }
@@ -164,19 +171,4 @@ fn print(it: &Inspected<'_>, json: bool) -> anyhow::Result<Exit> {
     writeln!(text, "{BOLD}next{BOLD:#}: {}", Inert(&it.next))?;
     render::print(&text)?;
     Ok(Exit::DONE)
-}
-
-fn refuse(reply: Reply, json: bool) -> anyhow::Result<Exit> {
-    if !json {
-        return Err(reply.into());
-    }
-    let Reply {
-        code,
-        message,
-        next,
-    } = reply;
-    let refused =
-        serde_json::json!({"kind": "refused", "code": code, "message": message, "next": next});
-    render::print_json(&refused)?;
-    Ok(Exit(code.exit_status()))
 }

@@ -34,7 +34,7 @@ impl View for Progress {
         match &frame.event {
             Event::Settled(settled) => self.step_settled(settled),
             Event::Retrying(retry) => {
-                let (attempt, delay) = (retry.attempt, duration(retry.delay_ms));
+                let (attempt, delay) = (retry.attempt, render::duration(retry.delay_ms));
                 let note = format!("attempt {attempt} in {delay}");
                 self.line(WARN, '↻', &retry.task, note);
             }
@@ -134,7 +134,7 @@ impl Progress {
             Some(why) => format!("{verdict}: {why}"),
             None => verdict.to_owned(),
         };
-        let took = duration(settled.duration_ms);
+        let took = render::duration(settled.duration_ms);
         let (style, mark, note) = match outcome.class {
             Class::Success if settled.reused => (DIM, '✔', "reused".to_owned()),
             Class::Success if outcome.cause == Cause::Recovered => (WARN, '✔', why("recovered")),
@@ -200,12 +200,4 @@ fn spent(ending: &Ending) -> String {
         (ending.unpriced_calls > 0).then(|| format!(" · {} unpriced", ending.unpriced_calls)),
     ];
     parts.into_iter().flatten().collect()
-}
-
-fn duration(millis: u64) -> String {
-    match millis {
-        ..1000 => format!("{millis} ms"),
-        1000..60_000 => format!("{}.{} s", millis / 1000, millis % 1000 / 100),
-        _ => format!("{} min {} s", millis / 60_000, millis % 60_000 / 1000),
-    }
 }

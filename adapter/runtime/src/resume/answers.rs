@@ -55,10 +55,25 @@ pub(super) fn admit(
 
 /// Judges an answer by what the run would show and release now. `edited` names the inputs that
 /// this resume changes.
-pub(super) fn check_content(run: &Run, intent: &Intent, edited: &[String]) -> Result<(), Reply> {
+///
+/// A resume that `is_plain` changes nothing. If it has yet to reach the gate, or a value that the
+/// ticket binds, it is only behind, as when another gate asks again. Each release checks once more.
+pub(super) fn check_content(
+    run: &Run,
+    intent: &Intent,
+    edited: &[String],
+    is_plain: bool,
+) -> Result<(), Reply> {
     let gate = &intent.gate;
     let mut changed = if let Some(content) = run.content(&gate.task) {
-        content.difference(&gate.bound).names()
+        let difference = content.difference(&gate.bound);
+        if is_plain {
+            difference.changed
+        } else {
+            difference.names()
+        }
+    } else if is_plain && !run.has_ended() {
+        Vec::new()
     } else {
         let mut before: Vec<_> = run
             .steps_to_run()

@@ -167,11 +167,18 @@ impl Runtime {
             return Err(recovery_required(&unknown, &makings.provenance.file, &past.path).into());
         }
 
-        let before = past.sources.take().unwrap_or_default().inputs;
-        let edited = answers::edited_inputs(&before, &makings.secrets.mask(makings.given.clone()));
+        let before = past.sources.take().unwrap_or_default();
+        let edited =
+            answers::edited_inputs(&before.inputs, &makings.secrets.mask(makings.given.clone()));
+        let is_plain = edited.is_empty()
+            && resume.from.is_empty()
+            && before.files == makings.prepared.sources()
+            && past
+                .run()
+                .is_some_and(|run| run.model == makings.provenance.model);
         intents
             .iter()
-            .try_for_each(|intent| answers::check_content(&run, intent, &edited))?;
+            .try_for_each(|intent| answers::check_content(&run, intent, &edited, is_plain))?;
 
         for (started, outcome) in assumed {
             let mut releases = started.releases.iter();

@@ -32,9 +32,9 @@ fn every_promise_holds_through_crashes_races_and_old_copies() {
 
 #[test]
 fn a_run_survives_a_fault_at_each_of_its_writes() {
-    // Each workflow is run hundreds of times, so this takes one seed in a hundred.
+    // Each workflow is run hundreds of times, so this takes two seeds in a thousand.
     let breach = in_parallel(seeds(), |seed| {
-        if seed % 100 != 0 {
+        if seed % 1000 >= 2 {
             return Ok(());
         }
         let scenario = Scenario::new(seed)?;

@@ -162,6 +162,8 @@ impl Play<'_> {
         match reply.code {
             Code::RecoveryRequired => self.recover(reply),
             Code::StorageUnavailable | Code::ClaimUnavailable => self.delivered.clear(),
+            // `--answer` answers only a ticket that the resumed journal holds.
+            Code::InvalidAnswer if self.has_gone_back => {}
             Code::GateSettled | Code::Replayed | Code::RunHeld | Code::TicketRenewed => {}
             _ => self.require(false, Promise::CanBeFinished, || reply.to_string()),
         }
@@ -307,6 +309,7 @@ impl Play<'_> {
         self.put(&copy, bytes);
         // The note of a run's first journal is not synced, so a copy may not find that journal.
         self.reality.ledger().has_lost_journals |= self.may_have_lost_power;
+        self.has_gone_back = true;
         self.resume(Resume::of(copy));
     }
 
@@ -326,6 +329,7 @@ impl Play<'_> {
         }
         self.put(path, bytes);
         self.reality.ledger().has_lost_journals = true;
+        self.has_gone_back = true;
     }
 
     fn put(&self, path: &Path, bytes: &[u8]) {

@@ -40,6 +40,8 @@ pub(crate) struct Play<'a> {
     /// Journals as they once were.
     pub(crate) copies: Vec<(PathBuf, Vec<u8>)>,
     pub(crate) may_have_lost_power: bool,
+    /// An old journal has been resumed, which need not come to a gate that a newer one showed.
+    pub(crate) has_gone_back: bool,
     /// Answers that were left to the run's holder, which must act on them unless it is stopped.
     pub(crate) delivered: BTreeSet<Digest>,
     pub(crate) running: Vec<Running>,
@@ -96,6 +98,7 @@ impl<'a> Play<'a> {
             results: Vec::new(),
             copies: Vec::new(),
             may_have_lost_power: false,
+            has_gone_back: false,
             delivered: BTreeSet::new(),
             running: Vec::new(),
             disks: Vec::new(),
@@ -182,7 +185,7 @@ impl<'a> Play<'a> {
         while !self.running.is_empty() && self.reality.ledger().breach.is_none() {
             self.schedule();
         }
-        let is_acted_on = std::mem::take(&mut self.delivered).is_empty();
+        let is_acted_on = std::mem::take(&mut self.delivered).is_empty() || self.has_gone_back;
         self.require(is_acted_on, Promise::NoAnswerLost, || {
             "nobody took up a delivered answer".into()
         });

@@ -122,7 +122,7 @@ impl Reality {
         let words: Vec<_> = call.prompt.split(' ').collect();
         let told = call.transcript.iter().filter_map(|message| match message {
             Message::Tool { content, .. } => Some(content.to_string()),
-            _ => None,
+            Message::Assistant(_) => None,
         });
         let told: Vec<_> = told.collect();
         let mut reply = ModelReply {

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use holdpoint_protocol::Digest;
 use holdpoint_protocol::approval::Nonce;
 use holdpoint_protocol::journal::Provenance;
 use holdpoint_protocol::request::Request;
-use holdpoint_protocol::{Digest, Status};
 use serde::{Deserialize, Serialize};
 
 use super::Requests;
@@ -28,7 +28,6 @@ enum Entry {
     },
     Sealed {
         journal: PathBuf,
-        status: Status,
         receipt: Digest,
     },
     /// The tombstone.
@@ -50,7 +49,6 @@ pub(super) struct Attempt {
     pub(super) trace: PathBuf,
     pub(super) receipt: Option<Digest>,
     pub(super) is_removed: bool,
-    succeeded: bool,
 }
 
 impl Requests<'_> {
@@ -93,7 +91,6 @@ impl Requests<'_> {
         };
         let entry = Entry::Sealed {
             journal: name_of(trace),
-            status: of.tally.status,
             receipt: hash,
         };
         self.if_ours(request.run, nonce, |log| log.append(&entry).map(drop))
@@ -131,7 +128,6 @@ impl Requests<'_> {
             trace: self.store.traces().join(name_of(journal)),
             receipt: None,
             is_removed: false,
-            succeeded: false,
         };
         let mut attempts = vec![attempt(first)];
         for entry in entries {
@@ -143,29 +139,24 @@ impl Requests<'_> {
             match (known, &entry) {
                 (None, Entry::Resumed { .. }) => attempts.push(attempt(journal)),
                 (Some(known), Entry::Removed { .. }) => known.is_removed = true,
-                (
-                    Some(known),
-                    Entry::Sealed {
-                        status, receipt, ..
-                    },
-                ) => {
-                    known.receipt = Some(*receipt);
-                    known.succeeded = *status == Status::Success;
-                }
+                (Some(known), Entry::Sealed { receipt, .. }) => known.receipt = Some(*receipt),
                 _ => {}
             }
         }
         attempts
     }
 
-    /// A success is the request's result for good, whatever is forked from it later. Until there
+    /// The first receipt is the request's result for good, whatever is forked from it later. Until there
     /// is one, the newest journal speaks, leaving out any that a crash kept from being written.
     fn current(self, mut attempts: Vec<Attempt>) -> Result<Option<Attempt>> {
-        if let Some(first) = attempts.iter().position(|attempt| attempt.succeeded) {
+        if let Some(first) = attempts
+            .iter()
+            .position(|attempt| attempt.receipt.is_some())
+        {
             return Ok(Some(attempts.swap_remove(first)));
         }
         while let Some(last) = attempts.pop() {
-            if last.receipt.is_some() || last.is_removed || self.files.exists(&last.trace)? {
+            if last.is_removed || self.files.exists(&last.trace)? {
                 return Ok(Some(last));
             }
         }

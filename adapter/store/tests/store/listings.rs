@@ -116,7 +116,9 @@ fn only_a_finished_run_is_removed_and_all_of_it_goes() {
     drop(lease);
     assert_eq!(refusal(child.path()), Code::Unsupported);
 
-    let removed = store.remove(std::slice::from_ref(&second)).unwrap();
+    let removed = store
+        .remove(&[child.path().to_owned(), second.clone()])
+        .unwrap();
     assert_eq!(removed, [&first, &second, child.path()]);
     let entries = fs::read_dir(store.traces()).unwrap();
     let mut left: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();

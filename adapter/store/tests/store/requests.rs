@@ -105,13 +105,12 @@ fn a_missing_receipt_is_rebuilt_byte_for_byte() {
 }
 
 #[test]
-fn a_resume_mends_a_failure_but_never_replaces_a_success() {
+fn the_first_result_stands_whatever_is_resumed_from_it() {
     let (_scratch, store) = on_disk();
     let (_, run, failed) = submit(&store, Status::Failure).unwrap();
-    assert_eq!(retry(&store, "10").unwrap().status, Status::Failure);
-    let mended = record(&store, &resuming(&run, &failed), &[ended(Status::Success)]);
-    record(&store, &resuming(&run, &mended), &[]);
-    assert_eq!(retry(&store, "10").unwrap().trace, mended);
+    record(&store, &resuming(&run, &failed), &[ended(Status::Success)]);
+    let report = retry(&store, "10").unwrap();
+    assert_eq!((report.status, report.trace), (Status::Failure, failed));
 }
 
 #[test]

@@ -26,7 +26,7 @@ pub(super) fn run(store: &Store, json: bool) -> anyhow::Result<Exit> {
         let root = store.traces().ancestors().nth(2).unwrap_or(store.traces());
         let rows = headings.iter().map(|run| {
             let trace = run.trace.strip_prefix(root).unwrap_or(run.trace);
-            let took = super::took(run.duration_ms);
+            let took = render::duration(run.duration_ms);
             [
                 run.state(),
                 run.workflow.to_owned(),

@@ -117,7 +117,7 @@ struct Heading<'a> {
     workflow: &'a str,
     status: Status,
     started_at: String,
-    duration_ms: u128,
+    duration_ms: u64,
     engine_version: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     actor: Option<&'a str>,
@@ -139,7 +139,10 @@ impl<'a> Heading<'a> {
             workflow: &listing.prologue.workflow,
             status: listing.status,
             started_at: listing.started_at.to_string(),
-            duration_ms: listing.updated_at.since(listing.started_at).as_millis(),
+            duration_ms: listing
+                .updated_at
+                .as_millis()
+                .saturating_sub(listing.started_at.as_millis()),
             engine_version: &listing.prologue.engine_version,
             actor: run.map(|run| run.actor.as_str()),
             request_id: run.and_then(|run| Some(run.request.as_ref()?.id.as_str())),
@@ -157,12 +160,5 @@ impl<'a> Heading<'a> {
             _ => "",
         };
         format!("{}{aside}", self.status.as_str())
-    }
-}
-
-fn took(milliseconds: u128) -> String {
-    match milliseconds {
-        0..1000 => format!("{milliseconds} ms"),
-        _ => format!("{}.{} s", milliseconds / 1000, milliseconds % 1000 / 100),
     }
 }

@@ -11,7 +11,7 @@ use holdpoint_store::journal::Summary;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::{Heading, took};
+use super::Heading;
 use crate::exit::Exit;
 use crate::render::{self, BAD, BOLD, DIM, Inert, WARN};
 
@@ -81,7 +81,7 @@ pub(super) fn run(store: &Store, trace: &Path, json: bool) -> anyhow::Result<Exi
 
 fn write_heading(out: &mut String, run: &Heading<'_>) -> fmt::Result {
     let (workflow, state) = (Inert(run.workflow), run.state());
-    let (started, took) = (&run.started_at, took(run.duration_ms));
+    let (started, took) = (&run.started_at, render::duration(run.duration_ms));
     writeln!(
         out,
         "{BOLD}{workflow}{BOLD:#} · {state} · {started} · {took}"
@@ -182,7 +182,7 @@ impl<'a> ShownStep<'a> {
             (None, Some(error)) => error.to_string(),
             (None, None) => self.why.unwrap_or_default().to_owned(),
         };
-        let took = took(self.duration_ms.into());
+        let took = render::duration(self.duration_ms);
         [self.task.to_string(), marks.join(", "), took, result]
     }
 }
