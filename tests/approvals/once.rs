@@ -244,6 +244,25 @@ fn retries_and_a_resume_after_a_definite_failure_need_no_second_answer() {
 }
 
 #[test]
+fn a_later_denial_overrules_the_approval_in_an_older_journal() {
+    let flow = PAYMENT.replace("'echo", "'test -e out/fixed && echo");
+    let (project, run) = paused(&flow);
+    let failed = project.resume(run.trace(), &YES);
+    failed.assert_status(1);
+    project
+        .resume("latest", &["--from", "approve"])
+        .assert_status(4);
+    project
+        .resume("latest", &["--answer", "approve=no"])
+        .assert_status(0);
+    project.write("out/fixed", "");
+    for trace in [run.trace(), failed.trace()] {
+        project.resume(trace, &[]).assert_status(0);
+    }
+    assert_eq!(payments(&project), 0);
+}
+
+#[test]
 fn after_a_timeout_the_action_may_have_happened_so_the_gate_asks_again() {
     let flow = PAYMENT.replace("out/paid'", "out/paid; sleep 600'");
     let (project, _) = paused(&format!("{flow}    timeout: '2s'\n"));

@@ -50,9 +50,15 @@ pub(crate) fn real(path: &Path) -> PathBuf {
 }
 
 /// The ways in which a permit can spell `real`: from the project, from `/` and from `~`.
-pub(crate) fn spellings(root: &Path, home: Option<&Path>, real: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+pub(crate) fn spellings(
+    root: &Path,
+    home: Option<&Path>,
+    real: &Path,
+) -> impl Iterator<Item = PathBuf> + use<> {
     let at_home = home.and_then(|home| Some(Path::new("~").join(real.strip_prefix(home).ok()?)));
-    [relative_to(root, real), real.into()].into_iter().chain(at_home)
+    [relative_to(root, real), real.into()]
+        .into_iter()
+        .chain(at_home)
 }
 
 /// The way from `base` to `path`, both absolute.

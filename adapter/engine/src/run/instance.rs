@@ -1,7 +1,7 @@
 //! One workflow with its inputs, and how far each of its tasks has come.
 
 use std::borrow::Cow;
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::sync::{Arc, OnceLock};
 
 use holdpoint_language::permits::Permits;
@@ -13,7 +13,7 @@ use serde_json::{Map, Value, json};
 use super::{JobId, Run};
 use crate::graph;
 use crate::lineage::Lineage;
-use crate::scope::Values;
+use crate::scope::{Values, bindings_read};
 
 /// A position in [`Run::instances`]. The outermost workflow is first.
 pub(crate) type InstanceId = usize;
@@ -58,7 +58,9 @@ pub(super) struct Slot {
     pub(super) unwinds: Option<TaskId>,
     /// Jobs whose `on_error.recover` reads it.
     pub(super) recovering: Vec<JobId>,
+    // Both walk the whole task, a long list of items included, so no iteration repeats them.
     definition: OnceLock<Digest>,
+    unread: OnceLock<BTreeSet<String>>,
 }
 
 #[derive(Default)]
@@ -131,6 +133,25 @@ impl Instance {
     pub(crate) fn definition(&self, task: TaskId) -> Digest {
         let hash = || Digest::of_json("holdpoint/task/1", &self.workflow.task_definition(task));
         *self.slots[task.index()].definition.get_or_init(hash)
+    }
+
+    /// The bindings that nothing in the task reads. They say what its call depends on out of sight,
+    /// such as a file that an earlier task wrote, so a change in them makes it run again.
+    pub(super) fn unread_bindings(&self, task: TaskId) -> &BTreeSet<String> {
+        self.slots[task.index()].unread.get_or_init(|| {
+            let task = &self.workflow[task];
+            let mut unread: BTreeSet<_> = task
+                .with
+                .iter()
+                .map(|binding| binding.name.as_str())
+                .collect();
+            task.each_reference(&mut |_, reference| {
+                for binding in bindings_read(task, reference) {
+                    unread.remove(binding.name.as_str());
+                }
+            });
+            unread.into_iter().map(str::to_owned).collect()
+        })
     }
 
     /// What `task` is downstream of.

@@ -76,8 +76,7 @@ impl Run {
         let id = self.jobs.held(hold).ok_or(OverrideError::Stale)?;
         let job = &self.jobs[id];
         let step = job.step.clone();
-        let is_prompt =
-            matches!(&job.role, Role::ToolCall(call) if call.tool == PROMPT_TOOL);
+        let is_prompt = matches!(&job.role, Role::ToolCall(call) if call.tool == PROMPT_TOOL);
         if is_prompt || graph::is_gate(self.task_of(id)) {
             return Err(OverrideError::Gate(step));
         }
@@ -160,7 +159,8 @@ impl Run {
         let job = &mut self.jobs[id];
         (job.facts.overridden, job.facts.impact) = (true, None);
         let value = Arc::new(self.secrets.unmask(value));
-        let is_whole_fan_out = matches!(job.role, Role::Task) && self.task_of(id).for_each.is_some();
+        let is_whole_fan_out =
+            matches!(job.role, Role::Task) && self.task_of(id).for_each.is_some();
         if is_whole_fan_out {
             self.jobs[id].facts.input_hash = self.definition_of(id);
             self.settle(id, Outcome::success(value, 1, None), None);
@@ -204,10 +204,7 @@ impl Run {
 }
 
 /// Refuses a pin of a gate, or of a task that `workflow` does not have.
-pub fn check_pin(
-    workflow: &Workflow,
-    step: &Step,
-) -> Result<(), OverrideError> {
+pub fn check_pin(workflow: &Workflow, step: &Step) -> Result<(), OverrideError> {
     let task =
         graph::task_at(workflow, step).ok_or_else(|| OverrideError::Unknown(step.clone()))?;
     if graph::is_gate(task) {

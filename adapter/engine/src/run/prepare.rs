@@ -1,6 +1,5 @@
 //! Works out what a job would do now, without doing any of it.
 
-use std::collections::BTreeSet;
 use std::io::Cursor;
 
 use holdpoint_language::Task;
@@ -15,7 +14,7 @@ use super::{JobId, Run};
 use crate::answer::{PROMPT_TOOL, read_prompt};
 use crate::check_depth;
 use crate::render::Renderer;
-use crate::scope::{Outer, TaskScope, bindings_read, is_per_item};
+use crate::scope::{Outer, TaskScope, is_per_item};
 
 /// The longest value that an explanation quotes.
 const QUOTED_BYTES: usize = 120;
@@ -107,7 +106,10 @@ impl Run {
             }
             Ok(match renderer.call(task).and_then(check_arguments) {
                 Ok(call) => {
-                    let input_hash = self.hash_input(json!([call, unread_bindings(task, scope)]));
+                    let unread = self.instances[job.instance].unread_bindings(job.task);
+                    let unread = scope.with().filter(|(name, _)| unread.contains(*name));
+                    let unread: Vec<_> = unread.map(|(_, value)| value).collect();
+                    let input_hash = self.hash_input(json!([call, unread]));
                     Prepared::Call { call, input_hash }
                 }
                 Err(error) => Prepared::Fail(self.blame_secret(job, error)),
@@ -179,18 +181,4 @@ fn quote(value: &Value) -> Option<String> {
     serde_json::to_writer(&mut text, value).ok()?;
     let length = usize::try_from(text.position()).ok()?;
     String::from_utf8(text.get_ref()[..length].to_vec()).ok()
-}
-
-/// The bindings that nothing in the task reads. They say what its call depends on out of sight,
-/// such as a file that an earlier task wrote, so a change in them makes it run again.
-fn unread_bindings<'a>(task: &Task, scope: &'a TaskScope) -> Vec<&'a Value> {
-    let mut read = BTreeSet::new();
-    task.each_reference(&mut |_, reference| {
-        read.extend(bindings_read(task, reference).map(|binding| binding.name.as_str()));
-    });
-    scope
-        .with()
-        .filter(|(name, _)| !read.contains(name))
-        .map(|(_, value)| value)
-        .collect()
 }

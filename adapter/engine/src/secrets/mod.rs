@@ -95,6 +95,12 @@ impl Secrets {
         self.get(workflow, name)?.as_ref().ok()
     }
 
+    /// Why each secret that has no value has none.
+    pub fn missing(&self) -> impl Iterator<Item = &Failure> {
+        let secrets = self.declared.values().flat_map(BTreeMap::values);
+        secrets.filter_map(|secret| secret.as_ref().err())
+    }
+
     /// `item` with a reference in place of each secret.
     pub fn mask<T: Rewrite>(&self, item: T) -> T {
         substitute(self.masking.as_ref(), item)

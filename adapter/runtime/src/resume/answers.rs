@@ -6,6 +6,7 @@ use holdpoint_protocol::reply::{Code, Reply};
 use serde_json::{Map, Value};
 
 use super::Past;
+use crate::start::Makings;
 use crate::tickets::{self, Intent, Tickets};
 use crate::{Answer, Caller, Refusal};
 
@@ -53,12 +54,43 @@ pub(super) fn admit(
     Ok(intents)
 }
 
+/// Judges each answer by what the resumed `run` would show and release.
+pub(super) fn check_contents(
+    run: &Run,
+    intents: &[Intent],
+    past: &Past,
+    makings: &Makings,
+    reruns: bool,
+) -> Result<(), Reply> {
+    let (Some(before), Some(sources), false) = (past.run(), &past.sources, intents.is_empty())
+    else {
+        return Ok(());
+    };
+    let mut edited = edited_inputs(
+        &sources.inputs,
+        &makings.secrets.mask(makings.given.clone()),
+    );
+    let is_plain = edited.is_empty()
+        && !reruns
+        && sources.files == makings.prepared.sources()
+        && before.model == makings.provenance.model;
+    edited.extend(
+        makings
+            .secrets
+            .missing()
+            .map(|missing| missing.message.clone()),
+    );
+    intents
+        .iter()
+        .try_for_each(|intent| check_content(run, intent, &edited, is_plain))
+}
+
 /// Judges an answer by what the run would show and release now. `edited` names the inputs that
 /// this resume changes.
 ///
 /// A resume that `is_plain` changes nothing. If it has yet to reach the gate, or a value that the
 /// ticket binds, it is only behind, as when another gate asks again. Each release checks once more.
-pub(super) fn check_content(
+fn check_content(
     run: &Run,
     intent: &Intent,
     edited: &[String],
@@ -102,7 +134,7 @@ pub(super) fn check_content(
 const MAX_NAMED_STEPS: usize = 5;
 
 /// The inputs that `now` gives otherwise than `before` did, both masked.
-pub(super) fn edited_inputs(before: &Map<String, Value>, now: &Map<String, Value>) -> Vec<String> {
+fn edited_inputs(before: &Map<String, Value>, now: &Map<String, Value>) -> Vec<String> {
     let edited = now
         .iter()
         .filter(|(name, value)| before.get(*name) != Some(value));

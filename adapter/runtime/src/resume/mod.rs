@@ -149,7 +149,7 @@ impl Runtime {
                 let has_ended = self.catch_up(&past, &lease, &mut memory)? || past.has_ended;
                 // A request has one result. What is run after that is no longer the request.
                 makings.provenance.request = run.request.clone().filter(|_| !has_ended);
-                recovery::confirm_decisions(self.store.claims(), &mut memory)?;
+                recovery::confirm_decisions(self.tickets(), &mut memory)?;
                 recovery::consult_releases(self.store.claims(), &mut memory)?;
             }
         }
@@ -167,18 +167,7 @@ impl Runtime {
             return Err(recovery_required(&unknown, &makings.provenance.file, &past.path).into());
         }
 
-        let before = past.sources.take().unwrap_or_default();
-        let edited =
-            answers::edited_inputs(&before.inputs, &makings.secrets.mask(makings.given.clone()));
-        let is_plain = edited.is_empty()
-            && resume.from.is_empty()
-            && before.files == makings.prepared.sources()
-            && past
-                .run()
-                .is_some_and(|run| run.model == makings.provenance.model);
-        intents
-            .iter()
-            .try_for_each(|intent| answers::check_content(&run, intent, &edited, is_plain))?;
+        answers::check_contents(&run, &intents, &past, &makings, !resume.from.is_empty())?;
 
         for (started, outcome) in assumed {
             let mut releases = started.releases.iter();

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use holdpoint_engine::{Memory, check_depth};
-use holdpoint_protocol::approval::{Claim, ReleaseOutcome};
+use holdpoint_protocol::approval::ReleaseOutcome;
 use holdpoint_protocol::journal::Started;
 use holdpoint_protocol::reply::{Code, Reply};
 use holdpoint_store::claims::{Claims, ReleaseState};
@@ -12,20 +12,15 @@ use holdpoint_store::quote;
 
 use super::resume_command;
 use crate::start::Makings;
+use crate::tickets::Tickets;
 use crate::{Refusal, Resume};
 
 /// No later line vouches for a journal's last one, so its decisions count only as the claim root
 /// has them.
-pub(super) fn confirm_decisions(claims: Claims, memory: &mut Memory) -> Result<(), Refusal> {
+pub(super) fn confirm_decisions(tickets: Tickets, memory: &mut Memory) -> Result<(), Refusal> {
     let decided = memory.gates().filter(|known| known.decision.is_some());
     for gate in decided.map(|known| known.gate.clone()).collect::<Vec<_>>() {
-        let minted = claims.minted(gate.ticket.run_nonce, &gate.task, gate.generation)?;
-        let is_as_minted = minted.is_some_and(|minted| minted.binds_like(&gate));
-        let claimed = match claims.claim_of(gate.digest)? {
-            Some(Claim::Decided(decision)) if is_as_minted => Some(decision),
-            _ => None,
-        };
-        memory.confirm_decision(&gate.task, claimed.as_ref());
+        memory.confirm_decision(&gate.task, tickets.decision_of(&gate)?.as_ref());
     }
     Ok(())
 }

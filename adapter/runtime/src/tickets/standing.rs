@@ -84,7 +84,9 @@ impl Tickets<'_> {
             };
             match claim {
                 // What else it bound is checked again when a side effect is released.
-                Claim::Decided(decision) if gate.question == ask.question => {
+                Claim::Decided(decision)
+                    if gate.question == ask.question && !self.is_overruled(&gate, &decision)? =>
+                {
                     return Ok(Standing {
                         retired,
                         gate,
@@ -97,6 +99,39 @@ impl Tickets<'_> {
             generation += 1;
             previous = Some(gate);
         }
+    }
+
+    /// The decision of a journal's ticket, if it is the ticket that was minted and still counts.
+    pub(crate) fn decision_of(self, gate: &Gate) -> Result<Option<Decision>, Reply> {
+        let minted = self
+            .claims
+            .minted(gate.ticket.run_nonce, &gate.task, gate.generation)?;
+        let is_as_minted = minted.is_some_and(|minted| minted.binds_like(gate));
+        Ok(match self.claims.claim_of(gate.digest)? {
+            Some(Claim::Decided(decision))
+                if is_as_minted && !self.is_overruled(gate, &decision)? =>
+            {
+                Some(decision)
+            }
+            _ => None,
+        })
+    }
+
+    /// Whether the gate has since asked again and got another answer, which an old journal must heed.
+    fn is_overruled(self, gate: &Gate, decision: &Decision) -> Result<bool, Reply> {
+        let mut generation = gate.generation + 1;
+        while let Some(later) = self
+            .claims
+            .minted(gate.ticket.run_nonce, &gate.task, generation)?
+        {
+            if let Some(Claim::Decided(later)) = self.claims.claim_of(later.digest)?
+                && later.answer != decision.answer
+            {
+                return Ok(true);
+            }
+            generation += 1;
+        }
+        Ok(false)
     }
 
     fn staleness(self, gate: &Gate, content: &Content, is_new: bool) -> Option<RetiredBecause> {
