@@ -1,8 +1,16 @@
-//! The start of a value as text, at a cost that does not grow with the value.
+//! Values as every front end shows them, at a cost that does not grow with the value.
 
 use std::fmt::Write;
 
 use serde_json::Value;
+
+pub fn duration(millis: u64) -> String {
+    match millis {
+        ..1000 => format!("{millis} ms"),
+        1000..60_000 => format!("{}.{} s", millis / 1000, millis % 1000 / 100),
+        _ => format!("{} min {} s", millis / 60_000, millis % 60_000 / 1000),
+    }
+}
 
 /// About `limit` bytes of `value` as JSON. One that is cut short ends with its size.
 pub fn start_of(value: &Value, limit: usize) -> String {

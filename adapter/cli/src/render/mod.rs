@@ -9,7 +9,9 @@ use std::io::{self, BufWriter, Write};
 use anstyle::{AnsiColor, Style};
 use holdpoint_protocol::reply::Reply;
 
-pub(crate) use self::text::{Inert, InertLines, duration, path, table};
+pub(crate) use holdpoint_protocol::preview::duration;
+
+pub(crate) use self::text::{Inert, InertLines, path, table};
 
 pub(crate) const BOLD: Style = Style::new().bold();
 pub(crate) const DIM: Style = Style::new().dimmed();

@@ -70,14 +70,6 @@ pub(crate) fn table<const N: usize>(
     text
 }
 
-pub(crate) fn duration(millis: u64) -> String {
-    match millis {
-        ..1000 => format!("{millis} ms"),
-        1000..60_000 => format!("{}.{} s", millis / 1000, millis % 1000 / 100),
-        _ => format!("{} min {} s", millis / 60_000, millis % 60_000 / 1000),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

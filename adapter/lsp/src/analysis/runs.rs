@@ -130,8 +130,10 @@ fn label(run: &LastRun, task: &Task) -> Option<String> {
 fn outcome(run: &LastRun, task: &TaskRun) -> String {
     let status = run.status_of(task);
     match task.duration_ms {
-        Some(millis @ ..1000) => format!("{status} · {millis} ms"),
-        Some(millis) => format!("{status} · {}.{} s", millis / 1000, millis % 1000 / 100),
+        Some(millis) => format!(
+            "{status} · {}",
+            holdpoint_protocol::preview::duration(millis)
+        ),
         None => status.to_owned(),
     }
 }
