@@ -9,6 +9,7 @@ use std::path::Path;
 use holdpoint_engine::Memory;
 use holdpoint_protocol::approval::Nonce;
 use holdpoint_protocol::reply::{Code, Reply};
+use holdpoint_protocol::request::Request;
 use holdpoint_store::claims::Lease;
 use holdpoint_store::quote;
 
@@ -146,9 +147,7 @@ impl Runtime {
                 );
             }
             Some(run) => {
-                let has_ended = self.catch_up(&past, &lease, &mut memory)? || past.has_ended;
-                // A request has one result. What is run after that is no longer the request.
-                makings.provenance.request = run.request.clone().filter(|_| !has_ended);
+                makings.provenance.request = self.catch_up(&past, &lease, &mut memory)?;
                 recovery::confirm_decisions(self.tickets(), &mut memory)?;
                 recovery::consult_releases(self.store.claims(), &mut memory)?;
             }
@@ -192,8 +191,14 @@ impl Runtime {
         Ok(host)
     }
 
-    /// Adds what the run went on to do in its newest journal. Whether the run ended there.
-    fn catch_up(&self, past: &Past, lease: &Lease, memory: &mut Memory) -> Result<bool, Refusal> {
+    /// Adds what the run went on to do in its newest journal. Gives the request that the run
+    /// still is.
+    fn catch_up(
+        &self,
+        past: &Past,
+        lease: &Lease,
+        memory: &mut Memory,
+    ) -> Result<Option<Request>, Refusal> {
         let newest = self
             .store
             .claims()
@@ -201,13 +206,14 @@ impl Runtime {
             .filter(|newest| *newest != past.path);
         // The claim root guards what was approved even if that journal is gone or damaged.
         let Some(later) = newest.and_then(|newest| Past::read(&self.store, &newest).ok()) else {
-            return Ok(false);
+            return Ok(past.open_request());
         };
+        let request = later.open_request().and(past.open_request());
         // What was done in a copy of the project was not done in this one.
         if later.run().is_some_and(|run| run.root == self.root()) {
             memory.catch_up(later.memory, past.last_frame_at);
         }
-        Ok(later.has_ended)
+        Ok(request)
     }
 }
 
