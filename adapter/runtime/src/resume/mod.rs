@@ -146,7 +146,7 @@ impl Runtime {
                     "this journal was written under another claim root, whose decisions cannot be checked here, so its gates ask afresh".to_owned(),
                 );
             }
-            Some(run) => {
+            Some(_) => {
                 makings.provenance.request = self.catch_up(&past, &lease, &mut memory)?;
                 recovery::confirm_decisions(self.tickets(), &mut memory)?;
                 recovery::consult_releases(self.store.claims(), &mut memory)?;
