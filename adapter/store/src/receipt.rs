@@ -9,6 +9,8 @@ use holdpoint_protocol::journal::{Ending, Prologue};
 use holdpoint_protocol::{Digest, Status};
 use serde::{Deserialize, Serialize};
 
+use crate::disk::without_padding;
+use crate::error::During;
 use crate::journal::Summary;
 use crate::{Result, Store};
 
@@ -57,6 +59,12 @@ struct Trace {
 /// Where the receipt of `journal` is.
 pub(crate) fn path_of(journal: &Path) -> PathBuf {
     journal.with_extension("receipt.json")
+}
+
+/// Whether `found` is what a crash may leave of the receipt `whole`. It then vouches for nothing.
+pub(crate) fn is_cut_short(found: &[u8], whole: &[u8]) -> bool {
+    let kept = without_padding(found);
+    kept.len() < whole.len() && whole.starts_with(kept)
 }
 
 impl Tally {
@@ -127,16 +135,14 @@ impl<'a> Receipt<'a> {
 impl Store {
     /// Writes `receipt` beside `journal`, and its hash to its request's record.
     ///
-    /// A power cut may lose either, and `request recover` then rebuilds it. A request's receipt is
-    /// never torn, since that would read as tampering.
+    /// Neither is synced: a crash may lose either or cut it short, and `request recover` then
+    /// rebuilds it from the journal, which is.
     pub(crate) fn issue(&self, receipt: &Receipt<'_>, journal: &Path) -> Result<()> {
         let (path, bytes) = (path_of(journal), receipt.bytes());
-        if receipt.request.is_none() {
-            return self.files().replace(&path, &bytes);
-        }
         let requests = self.requests();
         requests.record_receipt(receipt, journal, Digest::of(&bytes))?;
-        self.files().publish(&path, &bytes).map(drop)
+        let written = self.files().create(&path)?.append(&bytes);
+        written.during("write", &path)
     }
 
     pub(crate) fn read_receipt(&self, journal: &Path) -> Result<Option<Vec<u8>>> {

@@ -43,7 +43,7 @@ impl Claims<'_> {
             let path = &lease_path(root, nonce);
             Log { files, path }.read::<PathBuf>()
         })?;
-        let mut newest_first = traces.into_iter().flatten().rev();
+        let mut newest_first = traces.into_iter().rev();
         Ok(newest_first.find(|trace| files.exists(trace).unwrap_or(false)))
     }
 }
@@ -57,10 +57,9 @@ impl Lease {
         let (files, path) = (&self.files, self.path.as_path());
         let log = Log { files, path };
         let recorded = if durably {
-            let appended = log.append_durably(&trace);
-            appended.and_then(|()| files.sync_name(path))
+            log.append_durably(&trace)
         } else {
-            log.append(&trace).map(drop)
+            log.append(&trace)
         };
         recorded.map_err(unusable)
     }

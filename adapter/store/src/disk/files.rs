@@ -43,6 +43,15 @@ impl Files {
         won(self.in_folder(path, || self.0.create(path))).during("create", path)
     }
 
+    /// Opens a file to add to its end, creating it if need be.
+    pub(crate) fn create_or_extend(&self, path: &Path) -> Result<Box<dyn Append>> {
+        let opened = match self.in_folder(path, || self.0.create(path)) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => self.0.extend(path),
+            created => created,
+        };
+        opened.during("write", path)
+    }
+
     pub(crate) fn extend(&self, path: &Path) -> Result<Box<dyn Append>> {
         self.0.extend(path).during("write", path)
     }
@@ -164,41 +173,6 @@ impl<T: DeserializeOwned> Versioned<T> {
         }
         let decoded: Self = serde_json::from_slice(bytes).map_err(damaged)?;
         Ok(decoded.record)
-    }
-}
-
-/// A small file of records, one to a line, that only grows.
-pub(crate) struct Log<'a> {
-    pub(crate) files: &'a Files,
-    pub(crate) path: &'a Path,
-}
-
-impl Log<'_> {
-    /// Room for a hundred thousand resumes of one run.
-    const MAX_BYTES: usize = 16 << 20;
-
-    pub(crate) fn append(&self, entry: &impl Serialize) -> Result<Box<dyn Append>> {
-        // The leading newline ends any line that a crash tore.
-        let line = [b"\n", &Versioned::encode(entry, self.path)?[..]].concat();
-        let mut file = self.files.extend(self.path)?;
-        file.append(&line).during("write", self.path)?;
-        Ok(file)
-    }
-
-    pub(crate) fn append_durably(&self, entry: &impl Serialize) -> Result<()> {
-        self.append(entry)?.sync().during("sync", self.path)
-    }
-
-    /// Every whole entry, oldest first. `None` if there is no such file.
-    pub(crate) fn read<T: DeserializeOwned>(&self) -> Result<Option<Vec<T>>> {
-        let Some(bytes) = self.files.read(self.path, Self::MAX_BYTES)? else {
-            return Ok(None);
-        };
-        let lines = bytes.split(|&byte| byte == b'\n');
-        let entries = lines.filter(|line| !line.is_empty());
-        let entries = entries.map(|line| Versioned::decode(line, self.path));
-        let whole = entries.filter(|entry| !matches!(entry, Err(Error::Damaged { .. })));
-        whole.collect::<Result<_>>().map(Some)
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod files;
 mod lock;
+mod log;
 #[cfg(feature = "simulation")]
 mod memory;
 mod real;
@@ -11,8 +12,9 @@ use std::fmt::Debug;
 use std::io::{self, Read, Seek};
 use std::path::Path;
 
-pub(crate) use self::files::{Files, Log, Versioned, folder_of};
+pub(crate) use self::files::{Files, Versioned, folder_of};
 pub use self::lock::FileLock;
+pub(crate) use self::log::{Log, without_padding};
 #[cfg(feature = "simulation")]
 pub use self::memory::{Fault, Machine, MemoryDisk, Sabotage};
 pub use self::real::RealDisk;

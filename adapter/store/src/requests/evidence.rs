@@ -10,7 +10,7 @@ use holdpoint_protocol::{Digest, Report, Status};
 use super::Requests;
 use super::record::{Attempt, Record};
 use crate::journal::Summary;
-use crate::receipt::Receipt;
+use crate::receipt::{self, Receipt};
 use crate::shell::quote_path;
 use crate::{Error, Flaw, Result, quote};
 
@@ -41,7 +41,7 @@ pub enum Standing {
     Running,
     Paused,
     Finished,
-    /// The journal is finished, and its receipt is missing.
+    /// The journal is finished, and its receipt is missing or cut short.
     Unsealed,
     /// The journal has no end, and nothing holds the run.
     Interrupted,
@@ -96,9 +96,9 @@ impl Requests<'_> {
             return Ok(Standing::Removed);
         }
         // The receipt is read first: it is written last, so its journal is then whole.
-        let found = self.store.read_receipt(trace)?.map(Digest::of);
-        evidence.found_receipt = found;
-        let was_sealed = attempt.receipt.or(found).is_some();
+        let found = self.store.read_receipt(trace)?;
+        evidence.found_receipt = found.as_ref().map(Digest::of);
+        let was_sealed = attempt.receipt.is_some() || found.is_some();
         let mut summary = match self.store.journals().summary(trace) {
             Ok(summary) => summary,
             Err(Error::Unsound {
@@ -112,9 +112,15 @@ impl Requests<'_> {
         };
         summary.gates = self.store.journals().waiting_in(&summary)?;
         let summary = evidence.summary.insert(summary);
-        let due = Receipt::of(summary).map(|receipt| Digest::of(receipt.bytes()));
+        let due = Receipt::of(summary).map(|receipt| receipt.bytes());
+        if let (Some(found), Some(due)) = (&found, &due)
+            && receipt::is_cut_short(found, due)
+        {
+            evidence.found_receipt = None;
+        }
+        let (found, due) = (evidence.found_receipt, due.map(Digest::of));
         let differ = |a: Option<Digest>, b: Option<Digest>| a.zip(b).is_some_and(|(a, b)| a != b);
-        let receipt = crate::receipt::path_of(trace);
+        let receipt = receipt::path_of(trace);
 
         Ok(if differ(found, attempt.receipt.or(due)) {
             Standing::Tampered(format!("the receipt {} has changed", receipt.display()))

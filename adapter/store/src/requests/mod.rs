@@ -13,7 +13,7 @@ use holdpoint_protocol::{Digest, Report};
 pub use self::evidence::{Evidence, Standing};
 use crate::claims::Lease;
 use crate::disk::Files;
-use crate::receipt::Receipt;
+use crate::receipt::{self, Receipt};
 use crate::{Store, quote};
 
 /// The bound on a request id, which every journal and receipt of its run repeats.
@@ -121,6 +121,7 @@ impl<'a> Requests<'a> {
             }
             (Standing::Unsealed, Some(receipt), Some(trace)) => {
                 self.store.journals().make_durable(trace)?;
+                self.files.remove(&receipt::path_of(trace))?;
                 self.store.issue(&receipt, trace)?;
                 let evidence = self.gather(run, false)?;
                 Ok(evidence.map(Box::new).map(Recovered::Rebuilt))

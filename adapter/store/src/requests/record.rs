@@ -9,7 +9,7 @@ use holdpoint_protocol::request::Request;
 use serde::{Deserialize, Serialize};
 
 use super::Requests;
-use crate::disk::{Log, Versioned};
+use crate::disk::Log;
 use crate::receipt::Receipt;
 use crate::{Error, Result};
 
@@ -52,7 +52,10 @@ pub(super) struct Attempt {
 }
 
 impl Requests<'_> {
-    /// Creates the request's record. False if the run id is taken.
+    /// Adds a reservation to the request's record. False if another is ahead of it.
+    ///
+    /// The record's first whole line wins. So a crash that tears it has reserved nothing, and no
+    /// file need be staged, synced and renamed.
     pub(super) fn reserve(self, request: &Request, nonce: Nonce, trace: &Path) -> Result<bool> {
         let path = self.record_path(request.run);
         let entry = Entry::Reserved {
@@ -62,11 +65,10 @@ impl Requests<'_> {
             journal: name_of(trace),
         };
         self.store.prepare()?;
-        let is_ours = self
-            .files
-            .publish(&path, &Versioned::encode(entry, &path)?)?;
-        self.files.sync_name(&path)?;
-        Ok(is_ours)
+        let (files, path) = (self.files, &path);
+        let log = Log { files, path };
+        log.append_durably(&entry)?;
+        is_reserved_for(&log, nonce)
     }
 
     pub(super) fn unreserve(self, run: Digest) -> Result<()> {
@@ -93,21 +95,21 @@ impl Requests<'_> {
             journal: name_of(trace),
             receipt: hash,
         };
-        self.if_ours(request.run, nonce, |log| log.append(&entry).map(drop))
+        self.if_ours(request.run, nonce, |log| log.append(&entry))
     }
 
     pub(super) fn record(self, run: Digest) -> Result<Option<Record>> {
         let (files, path) = (self.files, &self.record_path(run));
-        let Some(entries) = Log { files, path }.read::<Entry>()? else {
+        let mut entries = Log { files, path }.read::<Entry>()?.into_iter();
+        let Some(first) = entries.next() else {
             return Ok(None);
         };
-        let mut entries = entries.into_iter();
-        let Some(Entry::Reserved {
+        let Entry::Reserved {
             request,
             nonce,
             journal,
             ..
-        }) = entries.next()
+        } = first
         else {
             return Err(Error::Damaged {
                 path: path.clone(),
@@ -172,16 +174,22 @@ impl Requests<'_> {
 
     /// A journal that was copied from another project names a request that is not reserved here.
     fn if_ours(self, run: Digest, nonce: Nonce, add: impl Fn(Log<'_>) -> Result<()>) -> Result<()> {
-        if self.record(run)?.is_none_or(|record| record.nonce != nonce) {
-            return Ok(());
-        }
         let (files, path) = (self.files, &self.record_path(run));
-        add(Log { files, path })
+        let log = Log { files, path };
+        if is_reserved_for(&log, nonce)? {
+            add(log)?;
+        }
+        Ok(())
     }
 
     fn record_path(self, run: Digest) -> PathBuf {
         self.store.request_records().join(format!("{run}.jsonl"))
     }
+}
+
+fn is_reserved_for(record: &Log<'_>, ours: Nonce) -> Result<bool> {
+    let entries = record.read()?;
+    Ok(matches!(entries.first(), Some(Entry::Reserved { nonce, .. }) if *nonce == ours))
 }
 
 fn name_of(journal: &Path) -> PathBuf {

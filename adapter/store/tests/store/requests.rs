@@ -105,6 +105,52 @@ fn a_missing_receipt_is_rebuilt_byte_for_byte() {
 }
 
 #[test]
+fn a_receipt_that_a_crash_cut_short_is_missing_and_no_other_change_is() {
+    let (_scratch, store) = on_disk();
+    let (.., trace) = submit(&store, Status::Success).unwrap();
+    let receipt = trace.with_extension("receipt.json");
+    let original = fs::read(&receipt).unwrap();
+    for remains in [&[][..], &original[..100], &vec![0; original.len()]] {
+        fs::write(&receipt, remains).unwrap();
+        let reply = retry(&store, "10").unwrap_err();
+        assert_eq!(reply.code, Code::RecoveryRequired);
+        store.requests().recover(request("10").run).unwrap();
+        assert_eq!(fs::read(&receipt).unwrap(), original);
+    }
+    for changed in [&original[1..], &[&original[..], &[0]].concat()] {
+        fs::write(&receipt, changed).unwrap();
+        let reply = retry(&store, "10").unwrap_err();
+        assert_eq!(reply.code, Code::ReceiptTampered);
+    }
+}
+
+#[test]
+fn a_damaged_record_does_not_free_its_id() {
+    let (_scratch, store) = on_disk();
+    submit(&store, Status::Success).unwrap();
+    let record = format!(".requests/{}.jsonl", request("10").run);
+    let record = store.traces().join(record);
+    edit(&record, |text| text.replace("reserved", "re\"served"));
+    assert!(submit(&store, Status::Success).is_err());
+    fs::write(&record, "not a record\n").unwrap();
+    assert!(submit(&store, Status::Success).is_err());
+}
+
+#[test]
+fn of_two_submissions_one_is_fresh_wherever_the_other_cuts_in() {
+    for writes in 0..30 {
+        let machine = Machine::new(0, None);
+        let (disk, rival) = (machine.process(), in_memory(&machine.process()));
+        let cut_in = move || drop(submit(&rival, Status::Success).unwrap());
+        disk.after(writes, Fault::Preempt(Box::new(cut_in)));
+        let store = in_memory(&disk);
+        submit(&store, Status::Success).unwrap();
+        assert_eq!(store.journals().paths().unwrap().len(), 1, "at {writes}");
+        assert!(retry(&store, "10").unwrap().replayed);
+    }
+}
+
+#[test]
 fn the_first_result_stands_whatever_is_resumed_from_it() {
     let (_scratch, store) = on_disk();
     let (_, run, failed) = submit(&store, Status::Failure).unwrap();
