@@ -9,6 +9,7 @@ pub mod dap;
 mod digest;
 mod failure;
 pub mod framing;
+pub mod inert;
 pub mod journal;
 pub mod model;
 mod outcome;

@@ -261,3 +261,20 @@ fn each_iteration_of_a_gate_in_a_child_has_its_own_ticket() {
     assert_eq!(editor.finish(), 0);
     assert_eq!(project.effects(EFFECTS), 1);
 }
+
+#[test]
+fn a_question_cannot_hide_or_reorder_what_it_releases() {
+    let project = project(&SHIP.replace("Ship $", r"\e[8m\u202eShip\n$"));
+    let mut editor = Editor::launch(&project, json!({}));
+    let description = editor.next_stop().body["description"].take();
+    assert_eq!(description, r"approve asks: \u{1b}[8m\u{202e}Ship…");
+    for shown in [
+        editor.output(),
+        editor.console("gates"),
+        editor.console("approval.message"),
+        editor.shown(&["Approval"])["message"].clone(),
+    ] {
+        assert_has(&shown, r"[8m\u{202e}Ship");
+        assert!(!shown.contains(['\u{1b}', '\u{202e}']), "{shown}");
+    }
+}

@@ -1,42 +1,11 @@
-//! Users' text on a terminal, where it must stay text.
+//! Paths and tables on a terminal, where users' text must stay text.
 
-use std::fmt::{self, Display, Write};
+use std::fmt::Write;
 use std::path::Path;
 
+pub(crate) use holdpoint_protocol::inert::{Inert, InertLines};
+
 use super::DIM;
-
-/// Shows text on one line, with anything that a terminal would obey written as an escape.
-pub(crate) struct Inert<T>(pub(crate) T);
-
-/// As [`Inert`], but keeps line breaks and tabs.
-pub(crate) struct InertLines<T>(pub(crate) T);
-
-impl<T: Display> Display for Inert<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&escape(&self.0.to_string(), &[]))
-    }
-}
-
-impl<T: Display> Display for InertLines<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let text = self.0.to_string().replace("\r\n", "\n");
-        f.write_str(&escape(&text, &['\n', '\t']))
-    }
-}
-
-fn escape(text: &str, kept: &[char]) -> String {
-    let mut escaped = String::with_capacity(text.len());
-    for c in text.chars() {
-        // Directional marks reorder a line, so that a command reads as another.
-        let reorders = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if (c.is_control() || reorders) && !kept.contains(&c) {
-            escaped.extend(c.escape_default());
-        } else {
-            escaped.push(c);
-        }
-    }
-    escaped
-}
 
 /// `path` as it is shortest to type: from the working directory, if it is inside it.
 pub(crate) fn path(path: &Path) -> String {
@@ -50,7 +19,9 @@ pub(crate) fn table<const N: usize>(
     rows: impl IntoIterator<Item = [String; N]>,
 ) -> String {
     let rows = rows.into_iter();
-    let rows: Vec<_> = rows.map(|row| row.map(|cell| escape(&cell, &[]))).collect();
+    let rows: Vec<_> = rows
+        .map(|row| row.map(|cell| Inert(cell).to_string()))
+        .collect();
     let widths: [usize; N] = std::array::from_fn(|column| {
         let cells = rows.iter().map(|row| row[column].chars().count());
         cells.fold(header[column].len(), usize::max)
@@ -73,13 +44,6 @@ pub(crate) fn table<const N: usize>(
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn escapes_what_a_terminal_would_obey_and_nothing_else() {
-        let text = "é\u{1b}[2J\r\u{202e}\nok";
-        assert_eq!(Inert(text).to_string(), r"é\u{1b}[2J\r\u{202e}\nok");
-        assert_eq!(InertLines("a\r\nb\u{7}").to_string(), "a\nb\\u{7}");
-    }
 
     #[test]
     fn columns_align_by_characters() {

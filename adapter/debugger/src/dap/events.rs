@@ -9,6 +9,7 @@ use holdpoint_protocol::dap::events::{
 };
 use holdpoint_protocol::dap::types::{InvalidatedAreas, OutputEventCategory, StoppedEventReason};
 use holdpoint_protocol::dap::{Body, Outgoing};
+use holdpoint_protocol::inert::{Inert, InertLines};
 use serde::Serialize;
 
 use super::Adapter;
@@ -40,11 +41,11 @@ impl Adapter {
                     channel,
                     text,
                     step,
-                } => self.output(channel, text, step.as_ref()),
+                } => self.output(channel, &text, step.as_ref()),
                 Update::Asked(gate) => {
                     self.output(
                         Channel::Debugger,
-                        describe_gate(&gate) + "\n",
+                        &(describe_gate(&gate) + "\n"),
                         Some(&gate.task),
                     );
                 }
@@ -98,7 +99,7 @@ impl Adapter {
             }
             return;
         };
-        let description = stop.describe(&self.session.run);
+        let description = Inert(stop.describe(&self.session.run)).to_string();
         let hits: Vec<_> = stop.hits.iter().copied().map(i64::from).collect();
         let body = StoppedEventBody {
             // The crate's own names for some reasons are not the protocol's.
@@ -134,7 +135,7 @@ impl Adapter {
         }
     }
 
-    fn output(&mut self, channel: Channel, output: String, step: Option<&Step>) {
+    fn output(&mut self, channel: Channel, text: &str, step: Option<&Step>) {
         let location = step.and_then(|step| self.session.run.program.site(step).location());
         let position = location.map(|location| self.editor.position(location));
         let body = OutputEventBody {
@@ -143,7 +144,8 @@ impl Adapter {
                 Channel::Stdout => OutputEventCategory::Stdout,
                 Channel::Stderr => OutputEventCategory::Stderr,
             }),
-            output,
+            // Consoles obey escape sequences, with which a question could hide what it releases.
+            output: InertLines(text).to_string(),
             source: location.map(|location| self.editor.source(location.file)),
             line: position.map(|(line, _)| line),
             column: position.map(|(_, column)| column),

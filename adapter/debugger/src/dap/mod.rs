@@ -16,6 +16,7 @@ use std::time::Duration;
 
 use holdpoint_protocol::dap::{Body, Outgoing, Rejection, Request};
 use holdpoint_protocol::framing::FramingError;
+use holdpoint_protocol::inert::InertLines;
 
 use self::editor::Editor;
 use self::handles::Handles;
@@ -130,7 +131,7 @@ impl Adapter {
 }
 
 fn rejection(error: &Error, command: &str) -> Rejection {
-    let sentence = error.sentence();
+    let sentence = InertLines(error.sentence()).to_string();
     Rejection {
         message: match error {
             Error::NotStopped => "notStopped".to_owned(),

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use holdpoint_protocol::Step;
 use holdpoint_protocol::approval::{Decision, Gate, Mode};
+use holdpoint_protocol::inert::Inert;
 use holdpoint_protocol::journal::Event;
 use holdpoint_protocol::reply::Reply;
 use holdpoint_runtime::{Answer, Given, Plan};
@@ -150,7 +151,7 @@ pub(crate) fn describe_gate(gate: &Gate) -> String {
     let message = gate.question.message.trim_end().replace('\n', "\n? ");
     let mut text = format!("? {}: {message}\n", gate.task);
     for action in &gate.releases {
-        let summary = action.summary.replace('\n', "\\n");
+        let summary = Inert(&action.summary).to_string();
         writeln!(text, "  releases {}: {summary}", action.task).ok();
         if summary.ends_with('…') {
             writeln!(text, "    {}", preview(&action.call)).ok();
@@ -176,6 +177,6 @@ pub(crate) fn how_to_answer(gate: &Gate) -> String {
     match gate.question.mode {
         Mode::Confirm => "approve [reason] or deny [reason]".to_owned(),
         Mode::Input => "answer TEXT".to_owned(),
-        Mode::Choice => format!("answer {}", gate.question.choices.join(" | ")),
+        Mode::Choice => format!("answer {}", Inert(gate.question.choices.join(" | "))),
     }
 }

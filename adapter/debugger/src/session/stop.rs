@@ -7,6 +7,8 @@ use crate::breakpoints::{Anchor, Filter, Sight};
 use crate::point::{Phase, Point};
 use crate::run::Run;
 
+const MAX_HEADLINE_BYTES: usize = 200;
+
 #[derive(Clone, Debug)]
 pub(crate) struct Stop {
     pub(crate) reason: Reason,
@@ -47,13 +49,13 @@ impl Stop {
         let place = match (&self.point.phase, self.reason) {
             (_, Reason::Review) => format!("{step} is about to write: apply or discard?"),
             (Phase::Asking(_), _) => match run.timeline.at(&self.point).approval(step) {
-                Some((gate, _)) => format!("{step} asks: {}", gate.question.message),
+                Some((gate, _)) => format!("{step} asks: {}", headline(&gate.question.message)),
                 None => format!("{step} asks"),
             },
             (Phase::Failed(error), Reason::Exception(Filter::Skip)) => {
                 format!("{step} is about to be skipped for {error}")
             }
-            (Phase::Failed(error), _) => format!("{step} failed: {error}"),
+            (Phase::Failed(error), _) => format!("{step} failed: {}", error.to_string().trim_end()),
             (_, Reason::Exception(Filter::Skip)) => format!("{step} is about to be skipped"),
             (_, Reason::Exception(_)) => format!("before the side effect of {step}"),
             (Phase::Before, _) if self.point.attempt > 1 => {
@@ -68,6 +70,19 @@ impl Stop {
             _ => place,
         }
     }
+}
+
+/// The start of a question, which is shown whole elsewhere.
+fn headline(message: &str) -> String {
+    let message = message.trim();
+    let line = message.lines().next().unwrap_or_default();
+    let line = &line[..line.floor_char_boundary(MAX_HEADLINE_BYTES)];
+    let more = if line.len() < message.len() {
+        "…"
+    } else {
+        ""
+    };
+    format!("{line}{more}")
 }
 
 impl Reason {

@@ -5,6 +5,7 @@ use holdpoint_protocol::dap::requests::{
 };
 use holdpoint_protocol::dap::responses::{EvaluateResponse, SetExpressionResponse};
 use holdpoint_protocol::dap::types::EvaluateArgumentsContext as Context;
+use holdpoint_protocol::inert::InertLines;
 
 use super::variables::present;
 use crate::Error;
@@ -36,9 +37,9 @@ pub(super) async fn evaluate(
             .await?
         {
             Response::Value(point, variable) => (point, variable),
-            Response::Text(result) => {
+            Response::Text(text) => {
                 return Ok(EvaluateResponse {
-                    result,
+                    result: InertLines(text).to_string(),
                     ..EvaluateResponse::default()
                 });
             }
@@ -48,10 +49,9 @@ pub(super) async fn evaluate(
         let value = console::evaluate(&adapter.session, &point, text)?;
         (point, Variable::result(text, value))
     };
-    let show = if matches!(arguments.context, Some(Context::Clipboard)) {
-        whole
-    } else {
-        preview
+    let show = |value| match arguments.context {
+        Some(Context::Clipboard) => whole(value),
+        _ => InertLines(preview(value)).to_string(),
     };
     let result = variable.value().map(show).unwrap_or_default();
     let listed = present(

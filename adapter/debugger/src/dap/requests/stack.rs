@@ -5,6 +5,7 @@ use holdpoint_protocol::dap::responses::{
     ExceptionInfoResponse, StackTraceResponse, ThreadsResponse,
 };
 use holdpoint_protocol::dap::types::{ExceptionBreakMode, ExceptionDetails, StackFrame, Thread};
+use holdpoint_protocol::inert::InertLines;
 use serde_json::json;
 
 use super::{number, paging};
@@ -68,17 +69,21 @@ pub(super) fn exception_info(session: &Session) -> Result<ExceptionInfoResponse,
     };
     let why = session.run.spot(&stop.point).why(&stop.point.step);
     let mut details = ExceptionDetails {
-        stack_trace: Some(why),
+        stack_trace: Some(InertLines(why).to_string()),
         ..ExceptionDetails::default()
     };
     let (exception_id, description) = match &stop.point.phase {
         Phase::Failed(error) => {
-            details.message = Some(error.message.clone());
+            let message = InertLines(&error.message).to_string();
+            details.message = Some(message.clone());
             details.type_name = json!(error.category).as_str().map(str::to_owned);
             details.evaluate_name = Some("error".to_owned());
-            (error.code.to_string(), error.message.clone())
+            (error.code.to_string(), message)
         }
-        _ => (filter.name().to_owned(), stop.describe(&session.run)),
+        _ => (
+            filter.name().to_owned(),
+            InertLines(stop.describe(&session.run)).to_string(),
+        ),
     };
     Ok(ExceptionInfoResponse {
         exception_id,

@@ -5,6 +5,7 @@ use holdpoint_protocol::dap::responses::{ScopesResponse, VariablesResponse};
 use holdpoint_protocol::dap::types::{
     self, Scope, ScopePresentationhint, VariablesArgumentsFilter,
 };
+use holdpoint_protocol::inert::InertLines;
 
 use super::{number, paging};
 use crate::Error;
@@ -75,7 +76,7 @@ pub(super) fn present(
 ) -> types::Variable {
     let mut listed = types::Variable {
         name: variable.name.clone(),
-        value: variable.summary(spot),
+        value: InertLines(variable.summary(spot)).to_string(),
         type_field: variable.type_name().map(str::to_owned),
         evaluate_name: variable.expression.clone(),
         ..types::Variable::default()
