@@ -4,7 +4,7 @@ use holdpoint_test_support::{Project, Signal};
 use serde_json::{Value, json};
 
 use crate::editor::{Editor, assert_has};
-use crate::workflows::{EFFECTS, SHIP, SLOW, await_no_child, chain, frames, project};
+use crate::workflows::{EFFECTS, SHIP, SLOW, chain, frames, project};
 
 const AT_GATE: &str = "approval at approve";
 
@@ -110,7 +110,7 @@ fn ending_a_run_ends_its_command() {
         let mut editor = running(&project);
         editor.call(command, arguments);
         assert_eq!(editor.exit_status(), 130);
-        await_no_child(&project);
+        project.await_processes_gone("out/pid");
         assert_eq!(frames(&project, "workflow_cancelled").len(), 1);
     }
 }
@@ -119,7 +119,7 @@ fn ending_a_run_ends_its_command() {
 fn the_end_of_input_leaves_no_child_and_an_outcome_that_is_unknown() {
     let project = project(SLOW);
     running(&project).process.finish().assert_status(0);
-    await_no_child(&project);
+    project.await_processes_gone("out/pid");
     let refusal = Editor::initialize(&project).refusal("launch", json!({"resume": "latest"}));
     assert_has(&refusal, "recovery_required");
 }
@@ -128,7 +128,7 @@ fn the_end_of_input_leaves_no_child_and_an_outcome_that_is_unknown() {
 fn a_killed_adapter_leaves_no_child() {
     let project = project(SLOW);
     running(&project).process.kill();
-    await_no_child(&project);
+    project.await_processes_gone("out/pid");
 }
 
 #[test]

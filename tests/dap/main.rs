@@ -14,6 +14,7 @@ mod leaving;
 mod overrides;
 mod past;
 mod protocol;
+mod recovery;
 mod retry;
 mod review;
 mod schema;

@@ -2,9 +2,7 @@
 
 use holdpoint_test_support::{Output, Project, Signal};
 
-use crate::workflows::{
-    BROKEN, EFFECTS, FILE, SHIP, SLOW, await_no_child, frames, line_of, project,
-};
+use crate::workflows::{BROKEN, EFFECTS, FILE, SHIP, SLOW, frames, line_of, project};
 
 fn debug(project: &Project, arguments: &[&str], input: &str) -> Output {
     let mut process = project.spawn(&[&["debug"], arguments].concat());
@@ -76,7 +74,7 @@ fn an_interrupt_pauses_and_a_second_stops_waiting_for_a_parked_run() {
         .wait()
         .assert_status(3)
         .assert_says("run interrupted");
-    await_no_child(&project);
+    project.await_processes_gone("out/pid");
 }
 
 #[test]

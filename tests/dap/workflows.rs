@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use holdpoint_test_support::{Frame, Project, wait_until};
+use holdpoint_test_support::{Frame, Project};
 
 pub(crate) const FILE: &str = "flow.nika";
 /// Each side effect appends a line to this file.
@@ -200,13 +200,4 @@ pub(crate) fn frames(project: &Project, kind: &str) -> Vec<Frame> {
     let mut frames = Frame::read_all(project.journals().pop().unwrap());
     frames.retain(|frame| frame.kind == kind);
     frames
-}
-
-/// Waits until the command of [`SLOW`] is gone.
-#[track_caller]
-pub(crate) fn await_no_child(project: &Project) {
-    let stat = format!("/proc/{}/stat", project.read("out/pid").trim());
-    // A zombie has ended, and only waits for some process to collect it.
-    let has_ended = || std::fs::read_to_string(&stat).map_or(true, |stat| stat.contains(") Z "));
-    wait_until("the command has ended", has_ended);
 }

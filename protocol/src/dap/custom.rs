@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 
 use crate::Step;
 use crate::approval::Gate;
+use crate::resident::OneOrMany;
 
 /// The arguments of `launch`.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -33,6 +34,10 @@ pub struct LaunchArguments {
     pub review_writes: Option<bool>,
     /// A journal, or `latest`.
     pub resume: Option<PathBuf>,
+    /// The steps that a resume runs again.
+    pub from: Option<OneOrMany>,
+    /// The side effects of unknown outcome that did happen, each with its output.
+    pub assume: Option<BTreeMap<Step, Value>>,
     /// A journal, or `latest`.
     pub replay: Option<PathBuf>,
     /// Asks for the `holdpoint/…` events.

@@ -7,9 +7,9 @@ use holdpoint_client::Endpoint;
 use holdpoint_debugger::terminal::{Channel, Screen, Stop, Terminal};
 use holdpoint_debugger::{Error, Settings, Subject};
 use holdpoint_protocol::approval::{Door, Gate};
-use holdpoint_runtime::{Caller, Launch, Resume, Workflow};
+use holdpoint_runtime::{Caller, Launch, Workflow};
 
-use super::run::Starting;
+use super::run::{Recovering, Starting};
 use crate::exit::{Exit, Usage};
 use crate::process;
 use crate::render::{self, BOLD, DIM, Inert, InertLines, WARN};
@@ -21,6 +21,16 @@ Examples:
   holdpoint debug ship.nika --var version=1.4.0
   holdpoint debug --resume latest
   holdpoint debug --replay latest";
+
+/// The flags that mean nothing to a run that is only watched.
+const LIVE: [&str; 6] = [
+    "var",
+    "model",
+    "max_cost_usd",
+    "approval_ttl",
+    "from",
+    "assume",
+];
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -40,8 +50,11 @@ pub(crate) struct Args {
     #[arg(long, value_name = "TRACE", group = "existing")]
     resume: Option<PathBuf>,
 
+    #[command(flatten)]
+    recovering: Recovering,
+
     /// Step through this journal, or `latest`, and run nothing
-    #[arg(long, value_name = "TRACE", group = "existing")]
+    #[arg(long, value_name = "TRACE", group = "existing", conflicts_with_all = LIVE)]
     replay: Option<PathBuf>,
 
     /// Follow the run of this journal, or `latest`, which another process holds
@@ -49,12 +62,14 @@ pub(crate) struct Args {
         long,
         value_name = "TRACE",
         group = "existing",
-        conflicts_with = "file"
+        conflicts_with = "file",
+        conflicts_with_all = LIVE
     )]
     attach: Option<PathBuf>,
 
     /// Follow a job of this project's resident
     #[arg(long, value_name = "ID", group = "existing", conflicts_with = "file")]
+    #[arg(conflicts_with_all = LIVE)]
     job: Option<String>,
 }
 
@@ -93,10 +108,7 @@ impl Args {
         let workflow = self.file.map_or(Workflow::OfJournal, Workflow::File);
         let mut launch = Launch::new(workflow, caller);
         self.starting.apply(&mut launch);
-        launch.resume = self.resume.map(|trace| Resume {
-            trace,
-            ..Resume::default()
-        });
+        launch.resume = self.resume.map(|trace| self.recovering.into_resume(trace));
         Subject::Launch(Box::new(launch))
     }
 }

@@ -68,6 +68,17 @@ struct Resuming {
     #[arg(long, value_name = "TASK=VALUE", value_parser = pair, requires = "resume")]
     answer: Vec<(String, String)>,
 
+    #[command(flatten)]
+    recovering: Recovering,
+
+    /// Accept a journal that this version of another engine wrote
+    #[arg(long, value_name = "VERSION", requires = "resume")]
+    resume_compat: Option<String>,
+}
+
+// What a resume is told of earlier steps, here or in the debugger.
+#[derive(clap::Args)]
+pub(super) struct Recovering {
     /// Run this task, iteration or tool call again. May be repeated
     #[arg(long, value_name = "TASK", requires = "resume")]
     from: Vec<String>,
@@ -75,10 +86,6 @@ struct Resuming {
     /// Say that a side effect of unknown outcome did happen, with this output. May be repeated
     #[arg(long, value_name = "TASK=VALUE", value_parser = pair, requires = "resume")]
     assume: Vec<(String, String)>,
-
-    /// Accept a journal that this version of another engine wrote
-    #[arg(long, value_name = "VERSION", requires = "resume")]
-    resume_compat: Option<String>,
 }
 
 #[derive(clap::Args)]
@@ -119,16 +126,24 @@ impl Starting {
 
 impl Resuming {
     fn into_resume(self) -> Option<Resume> {
-        let from = self.from.iter().map(|task| task.as_str().into());
         Some(Resume {
-            trace: self.resume?,
             answers: by_step(self.answer, Given::Text),
+            compat: self.resume_compat,
+            ..self.recovering.into_resume(self.resume?)
+        })
+    }
+}
+
+impl Recovering {
+    pub(super) fn into_resume(self, trace: PathBuf) -> Resume {
+        let from = self.from.iter().map(|task| task.as_str().into());
+        Resume {
             from: from.collect(),
             assume: by_step(self.assume, |text| {
                 text.parse().unwrap_or(Value::String(text))
             }),
-            compat: self.resume_compat,
-        })
+            ..Resume::of(trace)
+        }
     }
 }
 

@@ -73,11 +73,7 @@ impl Session {
             return false;
         }
         self.say("no other process holds this run, so it goes on here");
-        let resume = Resume {
-            trace,
-            ..Resume::default()
-        };
-        if let Err(error) = self.resume(resume, Goal::Continue) {
+        if let Err(error) = self.resume(Resume::of(trace), Goal::Continue) {
             self.abandon(&error);
         }
         true

@@ -1,7 +1,5 @@
 //! Runs a step again from the file as now saved, reusing whatever has not changed.
 
-use std::path::Path;
-
 use holdpoint_protocol::{Class, Step};
 use holdpoint_runtime::{Resume, Retry};
 
@@ -26,9 +24,8 @@ impl Session {
         let from = self.forced_by(step);
         if let Driver::Replay(journal) = &self.run.driver {
             let resume = Resume {
-                trace: Path::to_owned(journal),
                 from,
-                ..Resume::default()
+                ..Resume::of(journal.clone())
             };
             self.resume(resume, Goal::Retrying(step.clone()))?;
             return Ok(format!(

@@ -6,16 +6,31 @@ use std::path::{Path, PathBuf};
 use holdpoint_client::Endpoint;
 use holdpoint_protocol::approval::Door;
 use holdpoint_protocol::dap::custom::{AttachArguments, LaunchArguments, RestartArguments};
+use holdpoint_protocol::reply::{Code, Reply};
 use holdpoint_protocol::resident::DEFAULT_STATE_ROOT;
 use holdpoint_runtime::{Caller, Launch, RequestId, Resume, Workflow, read_env_file};
 
 use crate::dap::Adapter;
 use crate::{Error, Settings, Subject};
 
+const RECOVERY_SETTINGS: &str =
+    r#"in a launch that has `resume`, these are "from": ["STEP"] and "assume": {"STEP": VALUE}"#;
+
 pub(super) async fn launch(adapter: &mut Adapter, arguments: LaunchArguments) -> Result<(), Error> {
     adapter.editor.takes_custom_events = arguments.custom_events == Some(true);
     let settings = launch_settings(adapter, arguments)?;
-    adapter.session.open(settings).await
+    let opened = adapter.session.open(settings).await;
+    opened.map_err(|error| match error.reply() {
+        Some(reply) if reply.code == Code::RecoveryRequired => {
+            let next = format!("{}\n{RECOVERY_SETTINGS}", reply.next);
+            Reply {
+                next,
+                ..reply.clone()
+            }
+            .into()
+        }
+        _ => error,
+    })
 }
 
 pub(super) async fn attach(adapter: &mut Adapter, arguments: AttachArguments) -> Result<(), Error> {
@@ -61,8 +76,9 @@ fn launch_settings(
 ) -> Result<Settings, Error> {
     let root = root(adapter, arguments.cwd.as_deref())?;
     let env = environment(adapter, &root, &mut arguments)?;
+    let resume = resume(&mut arguments)?;
     let workflow = given(arguments.workflow).map(|name| adapter.editor.path(&root, &name));
-    let subject = match (workflow, given(arguments.resume), given(arguments.replay)) {
+    let subject = match (workflow, resume, given(arguments.replay)) {
         (_, Some(_), Some(_)) => return Err(Error::invalid("give `resume` or `replay`, not both")),
         (None, None, None) => {
             return Err(Error::invalid(
@@ -83,10 +99,7 @@ fn launch_settings(
                 id,
                 expect_head: None,
             });
-            launch.resume = resume.map(|trace| Resume {
-                trace,
-                ..Resume::default()
-            });
+            launch.resume = resume;
             Subject::Launch(Box::new(launch))
         }
     };
@@ -96,6 +109,24 @@ fn launch_settings(
         review_writes: arguments.review_writes == Some(true),
         ..Settings::new(subject, root, env, Door::Editor)
     })
+}
+
+fn resume(arguments: &mut LaunchArguments) -> Result<Option<Resume>, Error> {
+    let from = arguments.from.take().unwrap_or_default();
+    let from = from.as_slice().iter().filter(|step| !step.is_empty());
+    let from: Vec<_> = from.map(|step| step.as_str().into()).collect();
+    let assume = Vec::from_iter(arguments.assume.take().unwrap_or_default());
+    match given(arguments.resume.take()) {
+        Some(trace) => Ok(Some(Resume {
+            from,
+            assume,
+            ..Resume::of(trace)
+        })),
+        None if from.is_empty() && assume.is_empty() => Ok(None),
+        None => Err(Error::invalid(
+            "`from` and `assume` need a journal to `resume`",
+        )),
+    }
 }
 
 /// An editor's template leaves an unanswered prompt as an empty string.
