@@ -180,3 +180,29 @@ fn the_console_completes_commands_tasks_and_fields() {
         (&json!(21), &json!(2))
     );
 }
+
+#[test]
+fn looking_at_a_large_output_does_not_copy_it() {
+    let project = project(
+        r#"nika: large
+model: mock/echo
+permits: { tools: ["nika:jq"] }
+tasks:
+  rows:
+    invoke: { tool: "nika:jq", args: { input: null, expression: "[range(20000) | {id: .}]" } }
+  count:
+    with: { rows: "${{ tasks.rows.output }}" }
+    infer: { prompt: "${{ size(with.rows) }}" }
+"#,
+    );
+    let mut editor = Editor::at_entry(&project);
+    editor.go("next");
+    let before = editor.process.peak_mib();
+    for _ in 0..30 {
+        assert_eq!(editor.find(&["With", "rows"])["indexedVariables"], 20_000);
+        assert_has(&editor.console("with.rows"), "(20000 items)");
+        assert_eq!(editor.console("with.rows[7]"), r#"{"id": 7}"#);
+    }
+    // One copy takes about 8 MiB.
+    assert!(editor.process.peak_mib() < before + 40);
+}

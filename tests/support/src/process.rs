@@ -37,6 +37,14 @@ impl Process {
         self.child.id()
     }
 
+    /// The most memory that it has held so far.
+    pub fn peak_mib(&self) -> u64 {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.id())).unwrap();
+        let (_, peak) = status.split_once("VmHWM:").unwrap();
+        let kib = peak.split_whitespace().next().unwrap();
+        kib.parse::<u64>().unwrap() / 1024
+    }
+
     /// Writes to its standard input.
     pub fn send(&mut self, bytes: impl AsRef<[u8]>) {
         let stdin = self.stdin.as_mut().expect("input is open");

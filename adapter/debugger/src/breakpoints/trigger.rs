@@ -76,18 +76,16 @@ impl Trigger {
     }
 
     pub(super) fn react(&mut self, spot: &Spot<'_>) -> Reaction {
-        match self
-            .condition
-            .as_ref()
-            .map(|condition| spot.evaluate(condition))
-        {
-            None | Some(Ok(Value::Bool(true))) => {}
-            Some(Ok(Value::Bool(false))) => return Reaction::Pass,
-            Some(Ok(other)) => {
-                let other = inspect::brief(&other);
-                return Reaction::Broken(format!("it gives {other}, not true or false"));
+        if let Some(condition) = &self.condition {
+            match spot.evaluate(condition).as_deref() {
+                Ok(Value::Bool(true)) => {}
+                Ok(Value::Bool(false)) => return Reaction::Pass,
+                Ok(other) => {
+                    let other = inspect::brief(other);
+                    return Reaction::Broken(format!("it gives {other}, not true or false"));
+                }
+                Err(failure) => return Reaction::Broken(failure.message.clone()),
             }
-            Some(Err(failure)) => return Reaction::Broken(failure.message),
         }
         if let Some(hits) = self.hits {
             let next = self.counted.len() + 1;

@@ -71,10 +71,15 @@ fn roots(session: &Session, point: Option<&Point>) -> Vec<String> {
 }
 
 fn fields(session: &Session, point: &Point, path: &str) -> Vec<String> {
-    let value = evaluate(session, point, path)
-        .ok()
-        .filter(serde_json::Value::is_object);
-    let variable = Variable::result(path, value.unwrap_or_default());
+    let variable = match Section::with_root(path) {
+        Some(Section::Transcript) => return Vec::new(),
+        Some(section) if section != Section::Item => Variable::section(section),
+        _ => {
+            let value = evaluate(session, point, path).ok();
+            let value = value.filter(|value| value.is_object());
+            Variable::result(path, value.unwrap_or_default())
+        }
+    };
     let fields = variable.page(&session.run.spot(point), 0, Some(MAX_COMPLETIONS));
     fields.into_iter().map(|field| field.name).collect()
 }

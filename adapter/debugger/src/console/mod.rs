@@ -3,16 +3,16 @@
 mod breakpoints;
 mod complete;
 mod grammar;
+mod meaning;
 mod show;
 
-use holdpoint_protocol::Step;
 use holdpoint_protocol::approval::Mode;
 use holdpoint_protocol::reply::{Code, Reply};
 use holdpoint_runtime::Given;
-use serde_json::Value;
 
 pub(crate) use self::complete::complete;
 use self::grammar::{Command, Verb, first_word};
+pub(crate) use self::meaning::{evaluate, step_named, value_of};
 use crate::Error;
 use crate::inspect::{self, Variable, brief, whole};
 use crate::point::{Phase, Point};
@@ -123,7 +123,7 @@ fn run_at(session: &mut Session, point: &Point, verb: Verb, rest: &str) -> Resul
     Ok(match verb {
         Verb::Scopes => show::scopes(&session.run.spot(point), rest)?,
         Verb::List => show::source(&session.run.spot(point)),
-        Verb::Print => whole(&evaluate(session, point, rest)?),
+        Verb::Print => whole(&*evaluate(session, point, rest)?),
         Verb::Why => session
             .run
             .spot(point)
@@ -228,7 +228,7 @@ fn save(session: &Session, point: &Point, rest: &str) -> Result<String, Error> {
     let (expression, path) = (splits.take(64))
         .find(|(expression, _)| inspect::parse(expression).is_ok())
         .ok_or_else(|| Error::invalid("usage: save EXPR PATH"))?;
-    let text = whole(&evaluate(session, point, expression)?);
+    let text = whole(&*evaluate(session, point, expression)?);
     let path = session
         .settings()
         .ok_or(Error::NoRun)?
@@ -241,55 +241,6 @@ fn save(session: &Session, point: &Point, rest: &str) -> Result<String, Error> {
             path.display()
         ))),
     }
-}
-
-pub(crate) fn evaluate(session: &Session, point: &Point, text: &str) -> Result<Value, Error> {
-    let expr = inspect::parse(text)?;
-    session
-        .run
-        .spot(point)
-        .evaluate(&expr)
-        .map_err(|failure| match inspect::unknown_name(&expr) {
-            Some(name) if name == text.trim() => Error::Invalid(format!(
-                "`{name}` is neither a command nor a variable: see `help`"
-            )),
-            _ => failure.into(),
-        })
-}
-
-/// What a person means by `text`: JSON, else the value of an expression, else the text itself.
-pub(crate) fn value_of(session: &Session, point: &Point, text: &str) -> Value {
-    let text = text.trim();
-    // One plain word is that word, even if a variable has the same name.
-    let is_word = text.chars().all(char::is_alphanumeric);
-    let evaluated = || evaluate(session, point, text).ok().filter(|_| !is_word);
-    let value = serde_json::from_str(text).ok().or_else(evaluated);
-    value.unwrap_or_else(|| {
-        if text.is_empty() {
-            Value::Null
-        } else {
-            text.into()
-        }
-    })
-}
-
-/// The step that `name` means: in the workflow of `point` first. No name is that point's own.
-pub(crate) fn step_named(
-    session: &Session,
-    point: Option<&Point>,
-    name: &str,
-) -> Result<Step, Error> {
-    let name = name.strip_prefix("tasks.").unwrap_or(name);
-    let name = name.strip_suffix(".output").unwrap_or(name);
-    let near = point.map(|point| match name {
-        "" => point.step.clone(),
-        name => session.run.spot(point).task_step(name),
-    });
-    let program = &session.run.program;
-    // Before the launch, any name may turn out to be a task's.
-    let exists = |step: &Step| program.files().is_empty() || program.find(step).is_some();
-    let found = near.into_iter().chain([name.into()]).find(exists);
-    found.ok_or_else(|| Error::Invalid(format!("there is no task `{name}`")))
 }
 
 /// `PATH VALUE` or `PATH = VALUE`.

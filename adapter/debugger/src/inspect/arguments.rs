@@ -21,7 +21,7 @@ impl Spot<'_> {
             (_, Some(call)) => arguments_of(&call),
             (_, None) => self
                 .items()
-                .map_or_else(Map::new, |items| fields(json!({"items": items}))),
+                .map_or_else(Map::new, |items| fields(json!({"items": *items}))),
         }
     }
 

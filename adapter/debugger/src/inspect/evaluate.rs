@@ -10,7 +10,7 @@ use holdpoint_protocol::Failure;
 use holdpoint_protocol::journal::Settlement;
 use serde_json::{Map, Value};
 
-use super::{Inputs, Section, Spot};
+use super::{Inputs, Section, Shared, Spot};
 use crate::Error;
 
 pub(crate) fn parse(text: &str) -> Result<Expr, Error> {
@@ -31,11 +31,18 @@ pub(crate) fn unknown_name(expr: &Expr) -> Option<&str> {
 }
 
 impl Spot<'_> {
-    pub(crate) fn evaluate(&self, expr: &Expr) -> Result<Value, Failure> {
+    pub(crate) fn evaluate(&self, expr: &Expr) -> Result<Shared, Failure> {
         self.in_scope(|task| {
             let scope = Debugged { spot: self, task };
-            expr.eval(&scope).map(Cow::into_owned)
+            expr.eval(&scope).map(|value| self.keep(Some(expr), value))
         })
+    }
+
+    fn keep(&self, expr: Option<&Expr>, value: Cow<'_, Value>) -> Shared {
+        match value {
+            Cow::Borrowed(value) => self.share(expr, value),
+            Cow::Owned(value) => value.into(),
+        }
     }
 
     /// Lends what the task's own expressions see.
@@ -48,20 +55,22 @@ impl Spot<'_> {
     }
 
     /// What the task fans out over: as it was when it began, if it has.
-    pub(super) fn items(&self) -> Option<Arc<Value>> {
+    pub(super) fn items(&self) -> Option<Shared> {
         let each = self.site.task.for_each.as_ref()?;
         let task = self.task_step(self.point.step.task());
         let memo = &self.run.memo.items;
         if let Some(items) = memo.borrow().get(&task) {
-            return Some(Arc::clone(items));
+            return Some(items.clone());
         }
         let entry = self.run.timeline.entry(&task);
         let point = (entry.clone()).unwrap_or_else(|| self.point.beside(task.clone()));
-        let items = Spot::new(self.run, &point)
-            .in_scope(|scope| each.items.eval(scope).map(Cow::into_owned));
-        let items = Arc::new(items.ok()?);
+        let then = Spot::new(self.run, &point);
+        let items = then.in_scope(|scope| {
+            let items = each.items.eval(scope).ok()?;
+            Some(then.keep(each.items.as_expr(), items))
+        })?;
         if entry.is_some() {
-            memo.borrow_mut().insert(task, Arc::clone(&items));
+            memo.borrow_mut().insert(task, items.clone());
         }
         Some(items)
     }

@@ -6,6 +6,7 @@ mod arguments;
 mod evaluate;
 mod preview;
 mod scopes;
+mod shared;
 mod stack;
 mod variables;
 mod why;
@@ -22,8 +23,9 @@ pub(crate) use self::arguments::with_arguments;
 pub(crate) use self::evaluate::{parse, unknown_name};
 pub(crate) use self::preview::{brief, preview, whole};
 pub(crate) use self::scopes::Section;
+pub(crate) use self::shared::{Shared, pointer_to, written_keys};
 pub(crate) use self::stack::StackFrame;
-pub(crate) use self::variables::{Children, Variable, pointer_to};
+pub(crate) use self::variables::{Children, Variable};
 pub(crate) use self::why::describe_override;
 use crate::point::Point;
 use crate::program::Site;
@@ -48,7 +50,7 @@ pub(crate) struct Memo {
     /// By the step that called the workflow.
     inputs: RefCell<HashMap<Option<Step>, Inputs>>,
     /// By the task that fans out over them.
-    items: RefCell<HashMap<Step, Arc<Value>>>,
+    items: RefCell<HashMap<Step, Shared>>,
 }
 
 impl<'a> Spot<'a> {

@@ -8,7 +8,7 @@ use holdpoint_protocol::{Failure, Step};
 use holdpoint_runtime::Plan;
 use serde_json::{Value, json};
 
-use super::Spot;
+use super::{Shared, Spot};
 use crate::point::Phase;
 use crate::timeline::lineage;
 
@@ -94,7 +94,39 @@ impl Spot<'_> {
         })
     }
 
-    /// All of a scope. Editors list [`Section::Tasks`] page by page instead.
+    /// What a scope lists, with no output copied.
+    pub(super) fn members(&self, section: Section) -> Vec<(String, Shared)> {
+        match section {
+            Section::With => self.in_scope(|scope| {
+                let mut bindings = self.site.task.with.iter();
+                let members = scope.with().map(|(name, value)| {
+                    let binding = bindings.find(|binding| binding.name.as_str() == name);
+                    let expr = binding.and_then(|binding| binding.value.as_expr());
+                    (name.to_owned(), self.share(expr, value))
+                });
+                members.collect()
+            }),
+            Section::Item => vec![
+                ("item".to_owned(), self.item().unwrap_or_default()),
+                ("index".to_owned(), json!(self.point.step.index()).into()),
+            ],
+            _ => match self.section(section) {
+                Value::Object(fields) => {
+                    let fields = fields.into_iter();
+                    fields.map(|(name, value)| (name, value.into())).collect()
+                }
+                Value::Array(items) => {
+                    let items = items.into_iter().enumerate();
+                    items
+                        .map(|(at, item)| (format!("[{at}]"), item.into()))
+                        .collect()
+                }
+                _ => Vec::new(),
+            },
+        }
+    }
+
+    /// All of a scope, as an expression sees it.
     pub(crate) fn section(&self, section: Section) -> Value {
         let root = |root: Root| {
             self.in_scope(|scope| {
@@ -109,9 +141,7 @@ impl Spot<'_> {
             Section::Arguments => self.arguments().into(),
             Section::Error => json!(self.error()),
             Section::With => root(Root::With),
-            Section::Item => self.in_scope(
-                |scope| json!({"item": scope.get(Place::Item), "index": self.point.step.index()}),
-            ),
+            Section::Item => root(Root::Item),
             Section::Transcript => self.transcript(),
             Section::Tasks => root(Root::Tasks),
             Section::Inputs => root(Root::Inputs),

@@ -10,7 +10,7 @@ use holdpoint_protocol::journal::Event;
 use serde_json::Value;
 
 use super::preview::LONG;
-use super::{Section, Spot, brief, preview};
+use super::{Section, Shared, Spot, brief, preview};
 
 /// More children than this are grouped into ranges, unless the client asks for a page.
 const MAX_UNPAGED: usize = 1000;
@@ -23,17 +23,17 @@ pub(crate) struct Variable {
     /// The expression that gives it, if there is one.
     pub(crate) expression: Option<String>,
     content: Content,
+    /// Whether it is listed directly in a scope, as a command is, and so is worth reading whole.
+    is_prominent: bool,
 }
 
 #[derive(Clone, Debug)]
 enum Content {
     Section(Section),
     Task(Step),
-    /// The part of `root` at a JSON pointer.
-    Json {
-        root: Arc<Value>,
-        pointer: String,
-    },
+    Json(Shared),
+    /// What a scope held when it was opened.
+    Members(Section, Arc<[(String, Shared)]>),
     /// Text that is shown as it is, without quotes.
     Label(String),
     Range(Box<Variable>, Range<usize>),
@@ -50,54 +50,56 @@ pub(crate) enum Children {
 
 impl Variable {
     pub(crate) fn section(section: Section) -> Self {
-        Self {
-            name: section.title().to_owned(),
-            // `item` and `index` have no common root.
-            expression: Some(
-                if section == Section::Item {
-                    ""
-                } else {
-                    section.root()
-                }
-                .to_owned(),
-            ),
-            content: Content::Section(section),
-        }
+        // `item` and `index` have no common root.
+        let root = if section == Section::Item {
+            ""
+        } else {
+            section.root()
+        };
+        Self::new(
+            section.title(),
+            Some(root.to_owned()),
+            Content::Section(section),
+        )
     }
 
     /// The result of `expression`.
-    pub(crate) fn result(expression: &str, value: Value) -> Self {
+    pub(crate) fn result(expression: &str, value: Shared) -> Self {
+        Self::new(
+            expression,
+            Some(expression.trim().to_owned()),
+            Content::Json(value),
+        )
+    }
+
+    fn new(name: &str, expression: Option<String>, content: Content) -> Self {
         Self {
-            name: expression.to_owned(),
-            expression: Some(expression.trim().to_owned()),
-            content: Content::json(Arc::new(value)),
+            name: name.to_owned(),
+            expression,
+            content,
+            is_prominent: false,
         }
     }
 
-    /// Whether it holds a copy, which an override leaves behind.
+    /// Whether it holds a value, which an override leaves behind.
     pub(crate) fn is_snapshot(&self) -> bool {
-        matches!(self.content, Content::Json { .. })
+        matches!(self.content, Content::Json(_))
     }
 
     pub(crate) fn value(&self) -> Option<&Value> {
         match &self.content {
-            Content::Json { root, pointer } => root.pointer(pointer),
+            Content::Json(value) => Some(value),
             _ => None,
         }
     }
 
     /// One line about it.
     pub(crate) fn summary(&self, spot: &Spot<'_>) -> String {
-        match (&self.content, self.value()) {
-            // What is listed directly in a scope, such as a command, is worth reading whole.
-            (Content::Json { pointer, .. }, Some(value))
-                if value.is_string() || pointer.rfind('/') == Some(0) =>
-            {
-                preview(value)
-            }
-            (_, Some(value)) => brief(value),
-            (Content::Label(text), _) => text.clone(),
-            (Content::Task(step), _) => spot.summary_of(step),
+        match &self.content {
+            Content::Json(value) if value.is_string() || self.is_prominent => preview(value),
+            Content::Json(value) => brief(value),
+            Content::Label(text) => text.clone(),
+            Content::Task(step) => spot.summary_of(step),
             _ => String::new(),
         }
     }
@@ -126,6 +128,7 @@ impl Variable {
                 Children::Named(Some(spot.site.workflow.tasks.len()))
             }
             (Content::Section(_) | Content::Task(_), _) => Children::Named(None),
+            (Content::Members(_, members), _) => Children::Named(Some(members.len())),
             (Content::Range(_, range), _) => Children::Named(Some(range.len())),
             _ => Children::None,
         }
@@ -136,7 +139,14 @@ impl Variable {
         let wanted = start..count.map_or(usize::MAX, |count| start.saturating_add(count));
         let (Children::Named(Some(len)) | Children::Indexed(len)) = self.children(spot) else {
             return match &self.content {
-                Content::Section(section) => self.open(spot, *section, start, count),
+                &Content::Section(section) => {
+                    let content = Content::Members(section, spot.members(section).into());
+                    Self {
+                        content,
+                        ..self.clone()
+                    }
+                    .page(spot, start, count)
+                }
                 Content::Task(step) => window(self.record(spot, step), wanted).collect(),
                 _ => Vec::new(),
             };
@@ -164,49 +174,49 @@ impl Variable {
         Some(match self.value() {
             Some(Value::String(_)) => return None,
             Some(Value::Array(_)) => format!("{parent}{name}"),
+            None if parent == Section::Transcript.root() => format!("{parent}{name}"),
             _ if parent.is_empty() => name.to_owned(),
             _ if is_word => format!("{parent}.{name}"),
             _ => format!("{parent}[{}]", Value::from(name)),
         })
     }
 
-    fn open(
-        &self,
-        spot: &Spot<'_>,
-        section: Section,
-        start: usize,
-        count: Option<usize>,
-    ) -> Vec<Self> {
-        let opened = Self {
-            content: Content::json(Arc::new(spot.section(section))),
-            ..self.clone()
-        };
-        let mut children = opened.page(spot, start, count);
-        // A question is read, and a ticket is copied, more easily without quotes and escapes.
-        for child in children.iter_mut().filter(|_| section == Section::Approval) {
-            if let Some(Value::String(text)) = child.value() {
-                child.content = Content::Label(text.clone());
+    fn members(&self, spot: &Spot<'_>, range: Range<usize>) -> Vec<Self> {
+        match &self.content {
+            Content::Json(value) => self.parts(value, range),
+            Content::Members(section, members) => {
+                let members = members[range].iter();
+                members
+                    .map(|(name, value)| self.member(*section, name, value))
+                    .collect()
+            }
+            _ => {
+                let task =
+                    |task: &Task| self.child(&task.name, Content::Task(spot.task_step(&task.name)));
+                spot.site.workflow.tasks[range].iter().map(task).collect()
             }
         }
-        children
     }
 
-    fn members(&self, spot: &Spot<'_>, range: Range<usize>) -> Vec<Self> {
-        let Content::Json { root, pointer } = &self.content else {
-            let tasks = window(&spot.site.workflow.tasks, range);
-            let task =
-                |task: &Task| self.child(&task.name, Content::Task(spot.task_step(&task.name)));
-            return tasks.map(task).collect();
+    fn member(&self, section: Section, name: &str, value: &Shared) -> Self {
+        let content = match (section, value.as_str()) {
+            // A question is read, and a ticket is copied, more easily without quotes and escapes.
+            (Section::Approval, Some(text)) => Content::Label(text.to_owned()),
+            _ => Content::Json(value.clone()),
         };
-        let part = |name: &str, key: &str| {
-            let (root, pointer) = (Arc::clone(root), pointer_to(pointer, key));
-            self.child(name, Content::Json { root, pointer })
-        };
-        match self.value() {
-            Some(Value::Object(fields)) => window(fields.keys(), range)
+        Self {
+            is_prominent: true,
+            ..self.child(name, content)
+        }
+    }
+
+    fn parts(&self, value: &Shared, range: Range<usize>) -> Vec<Self> {
+        let part = |name: &str, key: &str| self.child(name, Content::Json(value.part(key)));
+        match &**value {
+            Value::Object(fields) => window(fields.keys(), range)
                 .map(|key| part(key, key))
                 .collect(),
-            Some(Value::String(text)) => range.map(|index| self.piece(text, index)).collect(),
+            Value::String(text) => range.map(|index| self.piece(text, index)).collect(),
             _ => range
                 .map(|index| part(&format!("[{index}]"), &index.to_string()))
                 .collect(),
@@ -226,18 +236,15 @@ impl Variable {
         }
         let group = |start: usize| {
             let end = range.end.min(start + size);
-            Self {
-                name: format!("[{start}..{}]", end - 1),
-                expression: None,
-                content: Content::Range(Box::new(self.clone()), start..end),
-            }
+            let content = Content::Range(Box::new(self.clone()), start..end);
+            Self::new(&format!("[{start}..{}]", end - 1), None, content)
         };
         range.clone().step_by(size).map(group).collect()
     }
 
     /// The fields of `tasks.<task>`, with the output shared and not copied.
     fn record(&self, spot: &Spot<'_>, step: &Step) -> Vec<Self> {
-        let owned = |name: &str, value: Value| self.child(name, Content::json(Arc::new(value)));
+        let owned = |name: &str, value: Value| self.child(name, Content::Json(value.into()));
         let note = |name: &str, value: Value| Self {
             expression: None,
             ..owned(name, value)
@@ -246,7 +253,7 @@ impl Variable {
             return vec![note("status", spot.view.status(step).into())];
         };
         let output = settled.outcome.payload.value.clone().unwrap_or_default();
-        let mut fields = vec![self.child("output", Content::json(output))];
+        let mut fields = vec![self.child("output", Content::Json(output.into()))];
         let bindings = settled.bindings.iter().flat_map(|bindings| bindings.keys());
         let names = Task::RECORD_FIELDS
             .into_iter()
@@ -264,18 +271,7 @@ impl Variable {
     }
 
     fn child(&self, name: &str, content: Content) -> Self {
-        Self {
-            name: name.to_owned(),
-            expression: self.expression_of(name),
-            content,
-        }
-    }
-}
-
-impl Content {
-    fn json(root: Arc<Value>) -> Self {
-        let pointer = String::new();
-        Self::Json { root, pointer }
+        Self::new(name, self.expression_of(name), content)
     }
 }
 
@@ -300,11 +296,6 @@ impl Spot<'_> {
             (None, None) => format!("{status}{label}"),
         }
     }
-}
-
-/// The JSON pointer to `key` in what `parent` points to.
-pub(crate) fn pointer_to(parent: &str, key: &str) -> String {
-    format!("{parent}/{}", key.replace('~', "~0").replace('/', "~1"))
 }
 
 fn window<I: IntoIterator>(items: I, range: Range<usize>) -> impl Iterator<Item = I::Item> {

@@ -1,12 +1,12 @@
 //! Replaces an argument or an output. The runtime decides what may be replaced, and journals it.
 
-use holdpoint_language::expr::{self, Root, StepKind};
+use holdpoint_language::expr::Root;
 use holdpoint_protocol::Step;
 use serde_json::Value;
 
 use super::{Session, Update};
 use crate::Error;
-use crate::inspect::{self, Section, pointer_to, with_arguments};
+use crate::inspect::{self, Section, pointer_to, with_arguments, written_keys};
 use crate::point::Point;
 
 impl Session {
@@ -20,8 +20,8 @@ impl Session {
             ))
         };
         let reference = expr.as_reference().ok_or_else(refusal)?;
-        let keys = reference.steps.iter().map(key).collect::<Option<Vec<_>>>();
-        let keys = keys.ok_or_else(refusal)?;
+        // A computed key could name something else by the time it is used.
+        let keys = written_keys(reference).ok_or_else(refusal)?;
         match (&reference.root, keys.as_slice()) {
             (Root::Tasks, [task]) => self.set_output(point, task, &[], value)?,
             (Root::Tasks, [task, field, rest @ ..]) if field == "output" => {
@@ -103,14 +103,6 @@ impl Session {
             Some(_) => Err(Error::InThePast),
             None => Ok(()),
         }
-    }
-}
-
-/// A written name or index. A computed one could name something else by the time it is used.
-fn key(step: &expr::Step) -> Option<String> {
-    match &step.kind {
-        StepKind::Key(name) => Some(name.value.clone()),
-        StepKind::Index(index) => Some(index.as_literal()?.as_u64()?.to_string()),
     }
 }
 

@@ -98,7 +98,11 @@ fn set(
     let value = console::value_of(&adapter.session, point, text);
     adapter.session.set(point, path, value.clone())?;
     let spot = adapter.session.run.spot(point);
-    let listed = present(&mut adapter.handles, &spot, Variable::result(path, value));
+    let listed = present(
+        &mut adapter.handles,
+        &spot,
+        Variable::result(path, value.into()),
+    );
     let count = |count: Option<i64>| i32::try_from(count?).ok();
     Ok(SetExpressionResponse {
         value: listed.value,
