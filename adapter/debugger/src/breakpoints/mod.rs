@@ -3,7 +3,7 @@
 mod sight;
 mod trigger;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use holdpoint_language::permits::whitelist_admits;
@@ -15,11 +15,14 @@ use self::trigger::{Reaction, Trigger};
 use crate::inspect::Spot;
 use crate::program::{File, Program};
 
-/// Each step is judged against every breakpoint, so their number is bounded.
 const MAX_BREAKPOINTS: usize = 4096;
+/// Stands for the task of a pattern of tools, which any task may call.
+const ANY_TASK: &str = "*";
 
 pub(crate) struct Breakpoints {
     all: Vec<Breakpoint>,
+    /// Places in `all` by task id, so that a step is judged only against its own breakpoints.
+    by_task: HashMap<String, Vec<usize>>,
     made: u32,
     pub(crate) filters: BTreeSet<Filter>,
 }
@@ -73,6 +76,7 @@ impl Default for Breakpoints {
     fn default() -> Self {
         Self {
             all: Vec::new(),
+            by_task: HashMap::new(),
             made: 0,
             filters: BTreeSet::from([Filter::DEFAULT]),
         }
@@ -94,7 +98,7 @@ impl Breakpoints {
         }
         let trigger = Trigger::parse(&options)?;
         self.made += 1;
-        self.all.push(Breakpoint {
+        self.push(Breakpoint {
             id: self.made,
             anchor,
             options,
@@ -117,9 +121,19 @@ impl Breakpoints {
 
     /// Returns how many were removed.
     pub(crate) fn remove(&mut self, unwanted: impl Fn(&Breakpoint) -> bool) -> usize {
-        self.all
-            .extract_if(.., |breakpoint| unwanted(breakpoint))
-            .count()
+        let all = std::mem::take(&mut self.all);
+        let before = all.len();
+        self.by_task.clear();
+        for breakpoint in all.into_iter().filter(|breakpoint| !unwanted(breakpoint)) {
+            self.push(breakpoint);
+        }
+        before - self.all.len()
+    }
+
+    fn push(&mut self, breakpoint: Breakpoint) {
+        let places = self.by_task.entry(breakpoint.anchor.task()).or_default();
+        places.push(self.all.len());
+        self.all.push(breakpoint);
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Breakpoint> {
@@ -142,7 +156,9 @@ impl Breakpoints {
                 .find(|filter| filter.catches(sight)),
             ..Verdict::default()
         };
-        for breakpoint in &mut self.all {
+        let places = [spot.point.step.task(), ANY_TASK].map(|task| self.by_task.get(task));
+        for &place in places.into_iter().flatten().flatten() {
+            let breakpoint = &mut self.all[place];
             if !breakpoint.is_reached(spot, sight) {
                 continue;
             }
@@ -195,6 +211,16 @@ impl Anchor {
         is_known
             .then(|| Self::Name(name.to_owned()))
             .ok_or_else(unknown)
+    }
+
+    /// The id of the task whose steps can reach it.
+    fn task(&self) -> String {
+        match self {
+            Self::Line { task, .. } => task.clone(),
+            Self::Name(name) if is_tool_pattern(name) => ANY_TASK.to_owned(),
+            Self::Name(name) => Step::from(name.as_str()).task().to_owned(),
+            Self::Output(step) => step.task().to_owned(),
+        }
     }
 }
 
