@@ -278,3 +278,23 @@ fn a_question_cannot_hide_or_reorder_what_it_releases() {
         assert!(!shown.contains(['\u{1b}', '\u{202e}']), "{shown}");
     }
 }
+
+#[test]
+fn of_many_gates_the_event_lists_the_oldest_and_the_request_all() {
+    let project = project(&format!(
+        r#"nika: many
+permits: {{ tools: ["nika:prompt"] }}
+tasks:
+  ask:
+    for_each: {{ items: {}, max_parallel: 60 }}
+    invoke: {{ tool: "nika:prompt", args: {{ message: "Go on?" }} }}
+"#,
+        (0..60).collect::<Value>()
+    ));
+    let mut editor = Editor::launch(&project, json!({"customEvents": true}));
+    editor.next_stop();
+    let all = editor.gates();
+    let announced = editor.events("holdpoint/gates").pop().unwrap();
+    assert_eq!(all.len(), 60);
+    assert_eq!(*announced, json!({"gates": all[..50], "total": 60}));
+}

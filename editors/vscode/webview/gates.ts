@@ -33,7 +33,7 @@ export class GateList {
     this.notice.role = "status";
   }
 
-  show({ gates, notice }: RunState): void {
+  show({ gates, waiting, notice }: RunState): void {
     const shown = new Map(gates.slice(0, MOST_CARDS).map((gate) => [gate.digest, gate]));
     for (const [digest, card] of this.cards) {
       if (shown.has(digest)) continue;
@@ -44,8 +44,8 @@ export class GateList {
       if (!this.cards.has(digest))
         this.cards.set(digest, this.list.appendChild(card(gate, this.send)));
     }
-    this.more.hidden = gates.length === shown.size;
-    this.more.textContent = `${gates.length - shown.size} more are waiting.`;
+    this.more.hidden = waiting === shown.size;
+    this.more.textContent = `${waiting - shown.size} more are waiting.`;
     this.showNotice(notice);
     this.element.hidden = gates.length === 0 && !notice;
   }

@@ -29,7 +29,7 @@ export class GraphView {
   private readonly nodes = new Map<string, { box: HTMLElement; icon: SVGElement }>();
   private edges: { from: string; path: SVGElement }[] = [];
   private drawn = { file: "", json: "", width: 0 };
-  private state: RunState = { tasks: {}, current: null, gates: [] };
+  private state: RunState = { tasks: {}, current: null, gates: [], waiting: 0 };
 
   constructor(private readonly onReveal: (task: string) => void) {
     new ResizeObserver(() => this.fit()).observe(this.element);

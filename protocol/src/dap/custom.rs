@@ -73,24 +73,27 @@ pub struct AnswerArguments {
     pub reason: Option<String>,
 }
 
-/// The body of the `holdpoint/gates` response and event: every gate of the run that waits.
+/// The body of the `holdpoint/gates` response and event: the gates that wait, oldest first.
 #[derive(Clone, Debug, Serialize)]
 pub struct Gates {
     pub gates: Vec<Value>,
+    /// How many wait, whether or not they are listed.
+    pub total: usize,
 }
 
 impl Gates {
-    /// Each is listed as `holdpoint gates --json` lists it, but `ticket` is the digest that
-    /// `holdpoint/answer` takes, and `expires` is spelt out.
-    pub fn new<'a>(gates: impl IntoIterator<Item = &'a Gate>) -> Self {
+    /// Lists the first `most`. Each is as `holdpoint gates --json` has it, but `ticket` is the
+    /// digest that `holdpoint/answer` takes, and `expires` is spelt out.
+    pub fn new<'a>(mut waiting: impl Iterator<Item = &'a Gate>, most: usize) -> Self {
         let list = |gate: &Gate| {
             let mut listed = serde_json::json!(gate);
             listed["ticket"] = gate.digest.to_string().into();
             listed["expires"] = gate.ticket.expires_at().to_string().into();
             listed
         };
-        let gates = gates.into_iter().map(list).collect();
-        Self { gates }
+        let gates: Vec<_> = waiting.by_ref().take(most).map(list).collect();
+        let total = gates.len() + waiting.count();
+        Self { gates, total }
     }
 }
 

@@ -17,6 +17,9 @@ use super::requests::number;
 use crate::console::Console;
 use crate::session::{CURSOR, Channel, Reason, Update, describe_gate};
 
+/// The list is sent anew at each answer, and a fan-out can open thousands of gates.
+const MAX_ANNOUNCED_GATES: usize = 50;
+
 /// What a batch of updates changed. Each is told once, whatever the number of updates.
 #[derive(Default)]
 #[expect(
@@ -162,7 +165,7 @@ impl Adapter {
         if news.gates || news.journal {
             self.emit_custom(
                 "holdpoint/gates",
-                Some(Gates::new(self.session.run.gates())),
+                Some(Gates::new(self.session.run.gates(), MAX_ANNOUNCED_GATES)),
             );
         }
         if news.cursor || news.review {

@@ -22,7 +22,7 @@ export function registerCommands(
     const waiting = given ?? (await pickGate(projects));
     if (!waiting || opening.has(waiting.gate.digest)) return;
     const { folder, gate } = waiting;
-    const run = sessions.asking(gate.digest);
+    const run = sessions.asking(gate.digest) ?? sessions.writing(gate.trace);
     if (run) {
       panel.showRun(run);
     } else {

@@ -14,7 +14,9 @@ export interface Run {
   tasks: Record<string, TaskStatus>;
   /** The task at which the run is stopped. */
   current: string | null;
+  /** The oldest of the gates that wait. */
   gates: Gate[];
+  waiting: number;
   review?: ReviewEvent;
   /** What became of the last answer given at this stop. */
   notice?: Notice;
@@ -28,7 +30,7 @@ export interface Change {
 
 type Message =
   | { event: "holdpoint/tasks"; body: TasksEvent }
-  | { event: "holdpoint/gates"; body: { gates: Gate[] } }
+  | { event: "holdpoint/gates"; body: { gates: Gate[]; total: number } }
   | { event: "holdpoint/review"; body: ReviewEvent }
   | { event: "stopped"; body: { reason: string } }
   | { event?: "continued" };
@@ -47,6 +49,11 @@ export class Sessions implements vscode.Disposable {
   /** The run that waits at this ticket. */
   asking(digest: string): Run | undefined {
     return [...this.runs].find((run) => run.gates.some((gate) => gate.digest === digest));
+  }
+
+  /** The run whose gates are in this journal. */
+  writing(trace: string): Run | undefined {
+    return [...this.runs].find((run) => run.gates[0]?.trace === trace);
   }
 
   of(session: vscode.DebugSession | undefined): Run | undefined {
@@ -77,13 +84,14 @@ export class Sessions implements vscode.Disposable {
   }
 
   private track(session: vscode.DebugSession): vscode.DebugAdapterTracker {
-    const run: Run = { session, tasks: {}, current: null, gates: [], hasEnded: false };
+    const run: Run = { session, tasks: {}, current: null, gates: [], waiting: 0, hasEnded: false };
     this.runs.add(run);
     const end = () => {
       if (!this.runs.delete(run)) return;
       Object.assign(run, {
         current: null,
         gates: [],
+        waiting: 0,
         review: undefined,
         notice: undefined,
         hasEnded: true,
@@ -114,6 +122,7 @@ function apply(run: Run, message: Message): Change["what"] | undefined {
     }
     case "holdpoint/gates":
       run.gates = message.body.gates;
+      run.waiting = message.body.total;
       return "gates";
     case "holdpoint/review":
       run.review = message.body;

@@ -9,7 +9,9 @@ export type Notice =
 export interface RunState {
   tasks: Record<string, TaskStatus>;
   current: string | null;
+  /** The oldest of the gates that wait. */
   gates: Gate[];
+  waiting: number;
   notice?: Notice;
 }
 

@@ -173,8 +173,8 @@ export class Panel implements vscode.Disposable {
       this.frame = undefined;
       const run =
         this.isLive() || this.run?.workflow === this.workflow?.fsPath ? this.run : undefined;
-      const { tasks = {}, current = null, gates = [], notice } = run ?? {};
-      this.post({ type: "run", state: { tasks, current, gates, notice } });
+      const { tasks = {}, current = null, gates = [], waiting = 0, notice } = run ?? {};
+      this.post({ type: "run", state: { tasks, current, gates, waiting, notice } });
     }, FRAME_MS);
   }
 

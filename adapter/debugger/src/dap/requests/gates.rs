@@ -8,7 +8,7 @@ use crate::Error;
 use crate::session::{Addressee, Session, describe_decision};
 
 pub(super) fn gates(session: &Session) -> Gates {
-    Gates::new(session.run.gates())
+    Gates::new(session.run.gates(), usize::MAX)
 }
 
 pub(super) async fn answer(
