@@ -11,6 +11,7 @@ mod exceptions;
 mod gates;
 mod launch;
 mod leaving;
+mod limits;
 mod overrides;
 mod past;
 mod protocol;

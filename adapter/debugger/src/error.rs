@@ -4,6 +4,8 @@ use holdpoint_protocol::Failure;
 use holdpoint_protocol::reply::Reply;
 use holdpoint_runtime::Refusal;
 
+use crate::console::MAX_LINE_BYTES;
+
 /// Why a request or a console command had no effect.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -16,6 +18,8 @@ pub enum Error {
     /// What was asked makes no sense as it was written.
     #[error("{0}")]
     Invalid(String),
+    #[error("the line is longer than the limit of {MAX_LINE_BYTES} bytes")]
+    LineTooLong,
     #[error("the run is not stopped")]
     NotStopped,
     #[error("there is no run: it has ended, or has yet to be launched")]

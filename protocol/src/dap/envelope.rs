@@ -2,18 +2,21 @@
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
 
 use super::mend;
 use crate::reply::Reply;
+
+/// A value takes dozens of times more memory than its shortest text, so they are counted first.
+const MAX_VALUES: usize = 500_000;
 
 /// A client's request, with its arguments still to be read.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Request {
     pub seq: i64,
     pub command: String,
-    #[serde(default)]
-    arguments: Value,
+    arguments: Option<Box<RawValue>>,
 }
 
 /// A frame that holds no request.
@@ -21,20 +24,54 @@ pub struct Request {
 #[error("a message was ignored, because it is not a request: {0}")]
 pub struct Malformed(serde_json::Error);
 
+/// Why a request's arguments cannot be used.
+#[derive(Debug, thiserror::Error)]
+pub enum WrongArguments {
+    #[error("they hold more than the limit of {MAX_VALUES} values")]
+    TooMany,
+    #[error(transparent)]
+    Unreadable(#[from] serde_json::Error),
+    #[error(transparent)]
+    Unfit(#[from] serde_path_to_error::Error<serde_json::Error>),
+}
+
 impl Request {
     pub(super) fn parse(content: &[u8]) -> Result<Self, Malformed> {
-        let mut request: Self = serde_json::from_slice(content).map_err(Malformed)?;
-        if request.arguments.is_null() {
-            request.arguments = Map::new().into();
-        }
-        mend::arguments(&request.command, &mut request.arguments);
-        Ok(request)
+        serde_json::from_slice(content).map_err(Malformed)
     }
 
     /// Reads the arguments. Absent and null ones read as `{}`, and unknown fields are ignored.
-    pub fn arguments<T: DeserializeOwned>(&self) -> Result<T, impl std::error::Error + use<T>> {
-        serde_path_to_error::deserialize(&self.arguments)
+    pub fn arguments<T: DeserializeOwned>(&self) -> Result<T, WrongArguments> {
+        if count_values(self.text()) > MAX_VALUES {
+            return Err(WrongArguments::TooMany);
+        }
+        let mut arguments = serde_json::from_str(self.text())?;
+        mend::arguments(&self.command, &mut arguments);
+        Ok(serde_path_to_error::deserialize(arguments)?)
     }
+
+    /// About how many bytes it holds.
+    pub fn size(&self) -> usize {
+        self.command.len() + self.text().len()
+    }
+
+    fn text(&self) -> &str {
+        self.arguments.as_deref().map_or("{}", RawValue::get)
+    }
+}
+
+/// How many values are inside `json`, which is well formed. An empty list or object holds one.
+fn count_values(json: &str) -> usize {
+    let (mut bytes, mut is_in_string, mut count) = (json.bytes(), false, 0);
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'\\' => _ = bytes.next(),
+            b'"' => is_in_string = !is_in_string,
+            b',' | b'[' | b'{' if !is_in_string => count += 1,
+            _ => {}
+        }
+    }
+    count
 }
 
 /// The body of a response or an event. The default is none, as an acknowledgement has.
@@ -138,5 +175,15 @@ impl Rejection {
             error["variables"]["next"] = reply.next.as_str().into();
         }
         error
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_is_inside_a_string_is_not_counted_as_values() {
+        assert_eq!(count_values(r#"{"a,\"[": [1, "\\", "{,}"], "b": 2}"#), 5);
     }
 }

@@ -11,4 +11,4 @@ mod mend;
 pub use ::dap::{events, requests, responses, types};
 
 pub use self::codec::Codec;
-pub use self::envelope::{Body, Malformed, Outgoing, Rejection, Request};
+pub use self::envelope::{Body, Malformed, Outgoing, Rejection, Request, WrongArguments};

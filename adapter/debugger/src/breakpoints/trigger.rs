@@ -8,6 +8,9 @@ use serde_json::Value;
 
 use crate::inspect::{self, Spot};
 
+/// The longest condition or log message. Each of many breakpoints keeps its own, parsed.
+const MAX_OPTION_BYTES: usize = 2048;
+
 /// A breakpoint's options as they were typed. Blank ones count as absent.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Options {
@@ -47,6 +50,12 @@ enum Piece {
 
 impl Trigger {
     pub(super) fn parse(options: &Options) -> Result<Self, String> {
+        let mut texts = [&options.condition, &options.log].into_iter().flatten();
+        if texts.any(|text| text.len() > MAX_OPTION_BYTES) {
+            return Err(format!(
+                "a condition or a log message has at most {MAX_OPTION_BYTES} bytes"
+            ));
+        }
         let given = |text: &Option<String>| text.clone().filter(|text| !text.trim().is_empty());
         Ok(Self {
             condition: given(&options.condition)

@@ -8,6 +8,16 @@ use crate::inspect::{self, Shared};
 use crate::point::Point;
 use crate::session::Session;
 
+/// The longest line of input, and the longest value that can be typed.
+pub(crate) const MAX_LINE_BYTES: usize = 1 << 20;
+
+pub(crate) fn check_length(line: &str) -> Result<(), Error> {
+    if line.len() > MAX_LINE_BYTES {
+        return Err(Error::LineTooLong);
+    }
+    Ok(())
+}
+
 pub(crate) fn evaluate(session: &Session, point: &Point, text: &str) -> Result<Shared, Error> {
     let expr = inspect::parse(text)?;
     session

@@ -12,7 +12,7 @@ use holdpoint_runtime::Given;
 
 pub(crate) use self::complete::complete;
 use self::grammar::{Command, Verb, first_word};
-pub(crate) use self::meaning::{evaluate, step_named, value_of};
+pub(crate) use self::meaning::{MAX_LINE_BYTES, check_length, evaluate, step_named, value_of};
 use crate::Error;
 use crate::inspect::{self, Variable, brief, whole};
 use crate::point::{Phase, Point};
@@ -42,6 +42,7 @@ impl Console {
         frame: Result<Point, Error>,
         line: &str,
     ) -> Result<Response, Error> {
+        check_length(line)?;
         let point = frame.map(|frame| self.focus.clone().unwrap_or(frame));
         let Some((command, rest)) = Command::of(line) else {
             let point = point?;

@@ -9,13 +9,13 @@ use std::os::unix::fs::FileTypeExt;
 use futures_util::{FutureExt, SinkExt, StreamExt};
 use holdpoint_protocol::dap::requests::CancelArguments;
 use holdpoint_protocol::dap::{Codec, Malformed, Outgoing, Request};
-use holdpoint_protocol::framing::FramingError;
+use holdpoint_protocol::framing::{FramingError, MAX_MESSAGE_BYTES};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::unix::pipe;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio_util::codec::{FramedRead, FramedWrite};
 
-/// How many messages are read ahead, in search of a `cancel`.
+/// How many messages are read ahead in search of a `cancel`, unless they outweigh the largest one.
 const MAX_QUEUED: usize = 256;
 
 /// Everything from outside that can wake the adapter.
@@ -85,6 +85,7 @@ impl Inbox {
 
     fn has_room(&self) -> bool {
         self.queue.len() < MAX_QUEUED
+            && self.queue.iter().map(Input::size).sum::<usize>() < MAX_MESSAGE_BYTES
             && !matches!(self.queue.back(), Some(Input::Closed | Input::Broken(_)))
     }
 
@@ -106,6 +107,13 @@ impl Inbox {
 }
 
 impl Input {
+    fn size(&self) -> usize {
+        match self {
+            Self::Request(request) => request.size(),
+            _ => 0,
+        }
+    }
+
     fn cancels(&self, request: &Request) -> bool {
         let Self::Request(other) = self else {
             return false;

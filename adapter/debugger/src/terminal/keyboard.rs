@@ -1,6 +1,6 @@
 //! Reads lines on a thread of its own, so that calls in flight go on while a person thinks.
 
-use std::io::{self, IsTerminal};
+use std::io::{self, BufRead, IsTerminal, Read};
 use std::sync::mpsc;
 
 use rustix::termios::{OptionalActions, Termios, tcgetattr, tcsetattr};
@@ -10,13 +10,17 @@ use rustyline::history::DefaultHistory;
 use rustyline::{CompletionType, Config, Context, Editor};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
+use crate::Error;
+use crate::console::{MAX_LINE_BYTES, check_length};
+
 const PROMPT: &str = "(holdpoint) ";
 
 pub(super) enum Key {
     Line(String),
     /// Asks where the last word of this text starts, and what it could be.
     Tab(String, mpsc::Sender<(usize, Vec<String>)>),
-    End,
+    /// With the reason, if the rest of the input cannot be read.
+    End(Option<Error>),
 }
 
 pub(super) struct Keyboard {
@@ -35,9 +39,15 @@ impl Keyboard {
         let (prompts, asked) = mpsc::channel();
         let (sender, keys) = unbounded_channel();
         std::thread::spawn(move || {
-            // Input that cannot be read has ended, as far as the run is concerned.
-            read_lines(&asked, &sender).ok();
-            sender.send(Key::End).ok();
+            let ending = if io::stdin().is_terminal() {
+                edit_lines(&asked, &sender).or_else(|error| match error {
+                    ReadlineError::Eof => Ok(()),
+                    error => Err(unreadable(&error)),
+                })
+            } else {
+                read_lines(&asked, &sender)
+            };
+            sender.send(Key::End(ending.err())).ok();
         });
         Self {
             prompts,
@@ -72,19 +82,37 @@ impl Drop for Keyboard {
     }
 }
 
-fn read_lines(asked: &mpsc::Receiver<()>, keys: &UnboundedSender<Key>) -> rustyline::Result<()> {
+fn unreadable(error: &dyn std::error::Error) -> Error {
+    Error::Invalid(format!("cannot read the input: {error}"))
+}
+
+/// From a pipe or a file.
+fn read_lines(asked: &mpsc::Receiver<()>, keys: &UnboundedSender<Key>) -> Result<(), Error> {
+    for () in asked {
+        let mut line = String::new();
+        let mut input = io::stdin().lock().take(MAX_LINE_BYTES as u64 + 1);
+        if input
+            .read_line(&mut line)
+            .map_err(|error| unreadable(&error))?
+            == 0
+        {
+            break;
+        }
+        check_length(&line)?;
+        let line = line.trim_start_matches('\u{feff}').trim_end();
+        keys.send(Key::Line(line.to_owned())).ok();
+    }
+    Ok(())
+}
+
+fn edit_lines(asked: &mpsc::Receiver<()>, keys: &UnboundedSender<Key>) -> rustyline::Result<()> {
     let config = Config::builder()
         .auto_add_history(true)
         .completion_type(CompletionType::List);
     let mut editor = Editor::<Helper, DefaultHistory>::with_config(config.build())?;
     editor.set_helper(Some(Helper(keys.clone())));
-    let prompt = if io::stdin().is_terminal() {
-        PROMPT
-    } else {
-        ""
-    };
     for () in asked {
-        let line = match editor.readline(prompt) {
+        let line = match editor.readline(PROMPT) {
             Err(ReadlineError::Interrupted) => String::new(),
             line => line?,
         };

@@ -83,7 +83,10 @@ impl Terminal {
                         let (start, found) = complete(&self.session, point.as_ref(), &line);
                         reply.send((start, found.into_iter().map(|c| c.text).collect())).ok();
                     }
-                    Key::End => self.session.leave(),
+                    Key::End(error) => {
+                        error.map_or(Ok(()), |error| screen.error(&error))?;
+                        self.session.leave();
+                    }
                 },
                 _ = interrupts.recv() => self.interrupt(),
                 _ = terminations.recv() => self.session.leave(),

@@ -95,6 +95,7 @@ fn set(
     path: &str,
     text: &str,
 ) -> Result<SetExpressionResponse, Error> {
+    console::check_length(text)?;
     let value = console::value_of(&adapter.session, point, text);
     adapter.session.set(point, path, value.clone())?;
     let spot = adapter.session.run.spot(point);
