@@ -6,6 +6,7 @@ mod attach;
 mod breakpoints;
 mod clients;
 mod console;
+mod earlier;
 mod editor;
 mod exceptions;
 mod gates;

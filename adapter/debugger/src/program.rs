@@ -5,6 +5,7 @@ use std::cell::{Cell, OnceCell};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::SystemTime;
 use std::{fmt, fs};
 
@@ -16,7 +17,7 @@ use line_index::{LineIndex, TextSize};
 #[derive(Default)]
 pub(crate) struct Program {
     workflow: Arc<Workflow>,
-    /// Every text that has run in this session. Editors cache a text by its place here.
+    /// Every text that has been loaded, since an editor may still show an older one.
     files: Vec<File>,
     /// The text that now runs, by the path that the checker knows it by.
     current: HashMap<PathBuf, usize>,
@@ -26,7 +27,7 @@ pub(crate) struct Program {
 
 /// One text of one workflow file.
 pub(crate) struct File {
-    /// Counts from one.
+    /// No other text in this process has it, so editors may cache a text by it.
     pub(crate) number: usize,
     pub(crate) path: PathBuf,
     pub(crate) identity: PathBuf,
@@ -65,7 +66,7 @@ impl Program {
             if !self.current.contains_key(&workflow.path) {
                 self.current.insert(workflow.path.clone(), self.files.len());
                 let path = root.join(&workflow.path).components().collect();
-                let file = File::new(self.files.len() + 1, path, Arc::clone(workflow));
+                let file = File::new(path, Arc::clone(workflow));
                 self.files.push(file);
                 let children = workflow.tasks.iter().filter_map(|task| task.verb.child());
                 unvisited.extend(children.filter_map(|child| child.workflow.as_ref()));
@@ -92,7 +93,7 @@ impl Program {
 
     /// Any text that has run, by its [`File::number`].
     pub(crate) fn numbered(&self, number: usize) -> Option<&File> {
-        self.files.get(number.checked_sub(1)?)
+        self.files.iter().find(|file| file.number == number)
     }
 
     pub(crate) fn site(&self, step: &Step) -> Site<'_> {
@@ -121,9 +122,10 @@ impl Program {
 }
 
 impl File {
-    fn new(number: usize, path: PathBuf, workflow: Arc<Workflow>) -> Self {
+    fn new(path: PathBuf, workflow: Arc<Workflow>) -> Self {
+        static NEXT_NUMBER: AtomicUsize = AtomicUsize::new(1);
         Self {
-            number,
+            number: NEXT_NUMBER.fetch_add(1, Ordering::Relaxed),
             identity: identity(&path),
             path,
             workflow,
@@ -135,7 +137,7 @@ impl File {
     /// The file at `path` as it is saved, whether or not it runs or even checks.
     pub(crate) fn read(path: &Path) -> std::io::Result<Self> {
         let (workflow, _) = holdpoint_language::parse(&Disk.read(path)?);
-        Ok(Self::new(0, path.to_owned(), Arc::new(workflow)))
+        Ok(Self::new(path.to_owned(), Arc::new(workflow)))
     }
 
     pub(crate) fn name(&self) -> Cow<'_, str> {

@@ -86,7 +86,7 @@ fn anchor(session: &Session, point: Option<&Point>, place: &str) -> Result<Ancho
     let named = identity(&session.settings().ok_or(Error::NoRun)?.root.join(path));
     let is_named = |file: &&File| file.identity == named || file.path.ends_with(path);
     let file = match (path, point) {
-        ("", Some(point)) => program.site(&point.step).file,
+        ("", Some(point)) => session.run.spot(point).site.file,
         _ => program.files().iter().find(is_named),
     };
     let file =

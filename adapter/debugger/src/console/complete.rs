@@ -25,7 +25,7 @@ pub(crate) fn complete(
     let before = line.trim_end_matches(is_name);
     let (start, word) = (before.len(), &line[before.len()..]);
     let tasks = || {
-        let workflow = point.map(|point| session.run.program.site(&point.step).workflow);
+        let workflow = point.map(|point| session.run.spot(point).site.workflow);
         let tasks = workflow
             .unwrap_or(session.run.program.workflow())
             .tasks

@@ -63,7 +63,7 @@ pub(crate) fn step_named(
         "" => point.step.clone(),
         name => session.run.spot(point).task_step(name),
     });
-    let program = &session.run.program;
+    let program = &session.run.shown().program;
     // Before the launch, any name may turn out to be a task's.
     let exists = |step: &Step| program.files().is_empty() || program.find(step).is_some();
     let found = near.into_iter().chain([name.into()]).find(exists);

@@ -148,7 +148,7 @@ fn run_at(session: &mut Session, point: &Point, verb: Verb, rest: &str) -> Resul
         }
         Verb::Pin => {
             let step = step_named(session, Some(point), word)?;
-            let settled = session.run.timeline.at(point).settlement(&step);
+            let settled = session.run.spot(point).view.settlement(&step);
             let value = match settled.and_then(|settled| settled.outcome.payload.value.as_deref()) {
                 _ if !tail.is_empty() => value_of(session, point, tail),
                 Some(output) => output.clone(),

@@ -182,7 +182,7 @@ impl Adapter {
         let reset = std::mem::replace(&mut self.shows_past, is_past) || is_past || news.journal;
         let view = cursor
             .as_ref()
-            .map_or(run.timeline.now(), |point| run.timeline.at(point));
+            .map_or(run.timeline.now(), |point| run.spot(point).view);
         let all = run.program.workflow().tasks.iter().filter(|_| reset);
         let steps = all
             .map(|task| Step::from(task.name.as_str()))

@@ -18,6 +18,7 @@ pub(crate) struct StackFrame {
 
 impl StackFrame {
     pub(crate) fn location<'a>(&self, run: &'a Run) -> Option<Location<'a>> {
+        let run = run.at(&self.point);
         if self.is_run {
             let file = run.program.main_file()?;
             return Some(file.location(file.workflow.name.span.start));

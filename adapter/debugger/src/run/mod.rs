@@ -1,5 +1,6 @@
 //! The run being debugged: its timeline, its program, and what feeds them.
 
+mod earlier;
 mod feed;
 mod sources;
 
@@ -9,7 +10,9 @@ use std::path::{Path, PathBuf};
 use holdpoint_protocol::Digest;
 use holdpoint_protocol::approval::Gate;
 use holdpoint_protocol::journal::Event;
+use holdpoint_protocol::reply::Reply;
 use holdpoint_runtime::Host;
+use holdpoint_store::journal::Journals;
 
 pub(crate) use self::feed::Feed;
 pub(crate) use self::sources::foreign_workflow;
@@ -22,12 +25,14 @@ use crate::timeline::Timeline;
 #[derive(Default)]
 pub(crate) struct Run {
     pub(crate) driver: Driver,
-    /// The run's newest journal. Each is whole by itself, so earlier ones are let go.
+    /// The run's newest journal.
     pub(crate) timeline: Timeline,
     pub(crate) program: Program,
     pub(crate) memo: Memo,
     /// Tickets that were answered here. The journal may take a moment to say so.
     pub(crate) answered: HashSet<Digest>,
+    /// The journals that the cursor has gone back through. It is in the last of them.
+    earlier: Vec<Self>,
 }
 
 /// Where the frames come from.
@@ -44,6 +49,15 @@ pub(crate) enum Driver {
 }
 
 impl Run {
+    pub(crate) fn replay(journals: Journals<'_>, path: PathBuf) -> Result<Self, Error> {
+        let mut run = Self::default();
+        for frame in journals.read(&path).map_err(Reply::from)?.frames {
+            run.record(frame.event);
+        }
+        run.driver = Driver::Replay(path);
+        Ok(run)
+    }
+
     pub(crate) fn record(&mut self, event: Event) {
         match (&event, &self.driver) {
             (Event::WorkflowStarted(_), _) => {
@@ -65,7 +79,7 @@ impl Run {
     }
 
     pub(crate) fn spot(&self, point: &Point) -> Spot<'_> {
-        Spot::new(self, point)
+        Spot::new(self.at(point), point)
     }
 
     pub(crate) fn name(&self) -> &str {

@@ -87,6 +87,7 @@ impl Session {
 
     pub(super) fn end(&mut self, exit_status: Option<u8>) {
         self.run.driver = Driver::None;
+        self.run.show_newest();
         self.state = State::Ended;
         self.updates
             .extend([Update::GatesChanged, Update::Ended(exit_status)]);

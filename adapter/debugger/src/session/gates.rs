@@ -100,6 +100,7 @@ impl Session {
         let stop = Stop::new(Reason::Approval, self.point_at(gate));
         // A step that was held at the cursor still is, and is judged again when the run goes on.
         self.present = None;
+        self.run.show_newest();
         self.halt(stop);
         Ok(())
     }
@@ -127,7 +128,7 @@ impl Session {
         }
     }
 
-    pub(super) fn point_at(&self, gate: &Gate) -> Point {
+    fn point_at(&self, gate: &Gate) -> Point {
         let when = match self.run.host() {
             Some(_) => When::Now,
             None => When::Then(self.run.timeline.latest()),

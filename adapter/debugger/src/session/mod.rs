@@ -6,6 +6,7 @@
 //! Invariant: continuing never answers a gate, and answering one never continues.
 
 mod ending;
+mod follow;
 mod gates;
 mod narrate;
 mod opening;
@@ -292,6 +293,7 @@ impl Session {
         if matches!(self.state, State::Stopped(_)) {
             self.updates.push(Update::Resumed);
         }
+        self.run.show_newest();
         self.gate_deadline = None;
         self.state = State::Running(goal);
     }

@@ -1,15 +1,14 @@
 //! Opens a session on a run: a new one, a resumed one, a journal, or one that is held elsewhere.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use holdpoint_protocol::reply::Reply;
 use holdpoint_runtime::{Launch, Resume, Start, Workflow};
 
 use super::{Goal, Reason, Session, Settings, State, Subject, Update};
 use crate::Error;
 use crate::breakpoints::Anchor;
 use crate::point::Moment;
-use crate::run::{Driver, Feed, foreign_workflow};
+use crate::run::{Driver, Feed, Run, foreign_workflow};
 
 impl Session {
     /// Checks and loads what is to be debugged. Nothing runs until [`Self::configure`].
@@ -20,7 +19,7 @@ impl Session {
         match &settings.subject {
             Subject::Launch(launch) => self.launch(&settings, (**launch).clone())?,
             Subject::Replay { journal, workflow } => {
-                self.replay(&settings, settings.journal(journal)?, workflow.as_deref())?;
+                self.replay(&settings, &settings.journal(journal)?, workflow.as_deref())?;
             }
             Subject::Run(journal) => {
                 self.attach(Feed::of_run(
@@ -102,13 +101,10 @@ impl Session {
     fn replay(
         &mut self,
         settings: &Settings,
-        path: PathBuf,
+        path: &Path,
         named: Option<&Path>,
     ) -> Result<(), Error> {
-        let journal = settings.runtime()?.store().journals().read(&path);
-        for frame in journal.map_err(Reply::from)?.frames {
-            self.run.record(frame.event);
-        }
+        self.run = Run::replay(settings.runtime()?.store().journals(), path.to_owned())?;
         if self.run.timeline.sources().is_none() {
             let folders = [path.parent().unwrap_or(&settings.root), &settings.root];
             let (workflow, caveat) = foreign_workflow(&self.run.timeline, named, &folders);
@@ -117,7 +113,6 @@ impl Session {
                 self.say(caveat);
             }
         }
-        self.run.driver = Driver::Replay(path);
         Ok(())
     }
 

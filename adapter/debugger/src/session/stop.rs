@@ -48,7 +48,7 @@ impl Stop {
         let step = &self.point.step;
         let place = match (&self.point.phase, self.reason) {
             (_, Reason::Review) => format!("{step} is about to write: apply or discard?"),
-            (Phase::Asking(_), _) => match run.timeline.at(&self.point).approval(step) {
+            (Phase::Asking(_), _) => match run.spot(&self.point).view.approval(step) {
                 Some((gate, _)) => format!("{step} asks: {}", headline(&gate.question.message)),
                 None => format!("{step} asks"),
             },
@@ -66,6 +66,7 @@ impl Stop {
             (Phase::Settled, _) => format!("after {step}"),
         };
         match (self.point.moment(), run.host()) {
+            _ if run.shows_earlier() => format!("{place}, in an earlier journal"),
             (Some(_), Some(_)) => format!("{place}, in the past"),
             _ => place,
         }

@@ -25,7 +25,8 @@ impl Session {
     /// Each thread's id and name.
     pub(crate) fn threads(&mut self) -> Vec<(usize, String)> {
         let cursor = self.stop().ok().map(|stop| stop.point.step.clone());
-        let is_past = self.present.is_some() || matches!(self.run.driver, Driver::Replay(_));
+        let is_past =
+            self.present.is_some() || matches!(self.run.shown().driver, Driver::Replay(_));
         let gates = self
             .run
             .gates()
@@ -55,10 +56,8 @@ impl Session {
             .and_then(|index| self.threads.steps.get(index));
         let step = listed.ok_or(Error::Stale("thread"))?;
         let approval = self.run.timeline.now().approval(step);
-        Ok(match approval {
-            Some((gate, _)) => self.point_at(gate),
-            None => Point::new(step.clone(), Phase::Running, When::Now),
-        })
+        let phase = approval.map_or(Phase::Running, |(gate, _)| Phase::Asking(gate.digest));
+        Ok(Point::new(step.clone(), phase, When::Now))
     }
 }
 

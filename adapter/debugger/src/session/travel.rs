@@ -1,65 +1,74 @@
 //! Moves the cursor through what has already happened. Nothing is undone, and nothing runs again.
 
-use holdpoint_protocol::Status;
-use holdpoint_protocol::journal::Event;
+use holdpoint_protocol::Step;
 
-use super::{Goal, Motion, Reason, Session, State, Stop};
+use super::{Goal, Motion, Reason, Session, Stop};
+use crate::Error;
 use crate::breakpoints::Sight;
-use crate::point::{Moment, Phase, Point, When};
-use crate::run::Driver;
+use crate::point::{Moment, Phase, Point};
 
 impl Session {
     pub(super) fn go_back(&mut self, stop: Stop, motion: Motion) {
-        let from = stop.point.moment().unwrap_or(self.run.timeline.end());
-        let earlier = if motion == Motion::Back {
-            let point = self.run.timeline.step_back(&stop.point);
-            point.map(|point| Stop::new(Reason::Step, point))
-        } else {
-            let before = Moment::default().until(from).rev();
-            let hit = self.first_hit(before, false, Some(&stop.point));
-            hit.or_else(|| Some(Stop::new(Reason::Entry, self.run.timeline.beginning()?)))
+        let earlier = match self.look_back(Some(&stop.point), motion) {
+            Some(earlier) => Ok(Some(earlier)),
+            None => self.look_back_a_journal(motion),
         };
-        let Some(earlier) = earlier else {
-            self.say("nothing comes before this step");
-            return self.halt(stop);
-        };
-        if stop.point.moment().is_none() {
-            self.present = Some(stop);
+        match earlier {
+            Ok(Some(earlier)) => {
+                if stop.point.moment().is_none() {
+                    self.present = Some(stop);
+                }
+                return self.halt(earlier);
+            }
+            Ok(None) => self.say("nothing comes before this step"),
+            Err(error) => self.say(format!("the earlier journal cannot be shown: {error}")),
         }
-        self.halt(earlier);
+        self.halt(stop);
     }
 
-    /// Goes on from `point`, which is at a `moment` of the journal.
+    /// Where `motion` leads in the journal that is shown, `from` a point or else from its end.
+    fn look_back(&mut self, from: Option<&Point>, motion: Motion) -> Option<Stop> {
+        let timeline = &self.run.shown().timeline;
+        if motion == Motion::Back {
+            let point = from.map_or_else(|| timeline.last_task(), |from| timeline.step_back(from));
+            return Some(Stop::new(Reason::Step, point?));
+        }
+        let end = from.and_then(Point::moment).unwrap_or(timeline.end());
+        let beginning = timeline
+            .beginning()
+            .filter(|point| point.moment() < Some(end));
+        let hit = self.first_hit(Moment::default().until(end).rev(), false, from);
+        hit.or(beginning.map(|point| Stop::new(Reason::Entry, point)))
+    }
+
+    fn look_back_a_journal(&mut self, motion: Motion) -> Result<Option<Stop>, Error> {
+        let runtime = self.settings.as_ref().ok_or(Error::NoRun)?.runtime()?;
+        if !self.run.show_earlier(runtime.store().journals())? {
+            return Ok(None);
+        }
+        Ok(self.look_back(None, motion))
+    }
+
+    /// Goes on from `point`, which is at a `moment` of the journal that is shown.
     pub(super) fn go_forward(&mut self, point: &Point, moment: Moment, motion: Motion) {
         let goal = self.goal_from(point, motion);
-        let timeline = &self.run.timeline;
         let (Goal::Over(step) | Goal::Into(step)) = &goal else {
             return self.continue_from(moment.next());
         };
-        let inside = (motion == Motion::Into)
-            .then(|| timeline.step_in(point))
-            .flatten();
-        let target = inside.clone().or_else(|| timeline.step_over(step));
-        let passed = match inside {
-            Some(_) => Vec::new(),
-            None => timeline.moments_within(step, moment),
+        let timeline = &self.run.shown().timeline;
+        let inside = (motion == Motion::Into).then(|| timeline.step_in(point));
+        let target = if let Some(inside) = inside.flatten() {
+            Some(inside)
+        } else {
+            let passed = timeline.moments_within(step, moment);
+            if let Some(hit) = self.first_hit(passed.into_iter(), true, None) {
+                return self.halt(hit);
+            }
+            self.point_after(step)
         };
-        // The cursor cannot pass a step that is still stopped, nor a gate that still asks.
-        let present = self.present.as_ref().map(|present| &present.point);
-        let is_blocked = inside.is_none()
-            && (present.is_some_and(|present| present.step.is_within(step))
-                || self.run.gates().any(|gate| gate.task.is_within(step)));
-        let is_present = |target: &Point| {
-            present.is_some_and(|present| {
-                (&present.step, present.attempt) == (&target.step, target.attempt)
-                    && matches!(present.phase, Phase::Before | Phase::Asking(_))
-            })
-        };
-        let target = target.filter(|target| !is_blocked && !is_present(target));
-        let hit = self.first_hit(passed.into_iter(), true, None);
-        let landing = (hit.or(target.map(|target| Stop::new(Reason::Step, target))))
-            .or_else(|| self.return_to_present());
-        if let Some(landing) = landing {
+        let target = target.filter(|target| !self.is_present(target));
+        let landing = target.map(|target| Stop::new(Reason::Step, target));
+        if let Some(landing) = landing.or_else(|| self.return_to_present()) {
             self.halt(landing);
         } else {
             self.unseen = self.run.timeline.end();
@@ -67,7 +76,39 @@ impl Session {
         }
     }
 
-    fn continue_from(&mut self, from: Moment) {
+    /// What comes after `step`. After an earlier journal's last step, the next journal is shown.
+    fn point_after(&mut self, step: &Step) -> Option<Point> {
+        let next = self.run.shown().timeline.step_over(step);
+        if self.run.shows_earlier() {
+            return next.or_else(|| {
+                self.run.show_later();
+                self.run.shown().timeline.beginning()
+            });
+        }
+        // The cursor cannot pass a step that is still stopped, nor a gate that still asks.
+        let stopped = self.present.iter().map(|present| &present.point.step);
+        let mut unfinished = stopped.chain(self.run.gates().map(|gate| &gate.task));
+        next.filter(|_| !unfinished.any(|unfinished| unfinished.is_within(step)))
+    }
+
+    /// Whether a live run is stopped at what the journal records as `point`.
+    fn is_present(&self, point: &Point) -> bool {
+        let present = self.present.as_ref().filter(|_| !self.run.shows_earlier());
+        present.is_some_and(|Stop { point: present, .. }| {
+            (&present.step, present.attempt) == (&point.step, point.attempt)
+                && matches!(present.phase, Phase::Before | Phase::Asking(_))
+        })
+    }
+
+    fn continue_from(&mut self, mut from: Moment) {
+        while self.run.shows_earlier() {
+            let rest = from.until(self.run.shown().timeline.end());
+            if let Some(hit) = self.first_hit(rest, true, None) {
+                return self.halt(hit);
+            }
+            self.run.show_later();
+            from = Moment::default();
+        }
         if self.run.host().is_none() {
             self.unseen = from;
             return self.pursue(Goal::Continue);
@@ -89,87 +130,8 @@ impl Session {
         }
     }
 
-    /// Takes the next decision for a run that this process does not hold. False if there is none.
-    pub(super) fn follow(&mut self) -> bool {
-        let has_seen_all = self.is_running() && self.unseen >= self.run.timeline.end();
-        if let Driver::Followed(feed) = &mut self.run.driver {
-            // A new journal voids the cursor, so it waits until the cursor has left the old one.
-            let may_enter =
-                |event: &mut Event| has_seen_all || !matches!(event, Event::WorkflowStarted(_));
-            if let Some(event) = feed.backlog.pop_front_if(may_enter) {
-                self.absorb(event);
-                return true;
-            }
-        }
-        let State::Running(goal) = &self.state else {
-            return false;
-        };
-        let goal = goal.clone();
-        if !has_seen_all {
-            let (from, end) = (self.unseen, self.run.timeline.end());
-            self.unseen = end;
-            if let Some(stop) = from.until(end).find_map(|moment| self.meet(moment, &goal)) {
-                self.halt(stop);
-            }
-            return true;
-        }
-        let pause = || self.stop_at_latest().filter(|_| goal == Goal::Pause);
-        match self.stop_at_gate(None).or_else(pause) {
-            Some(stop) => self.halt(stop),
-            None => return self.reach_end(),
-        }
-        true
-    }
-
-    /// The stop for `moment`: a breakpoint's, or that of the step that `goal` is heading for.
-    fn meet(&mut self, moment: Moment, goal: &Goal) -> Option<Stop> {
-        let hit = self.first_hit(std::iter::once(moment), true, None);
-        let (point, sight) = self.run.timeline.sights(moment).next()?;
-        let reason = match goal {
-            _ if !matches!(sight, Sight::Start { .. } | Sight::Skip) => return hit,
-            Goal::Next(reason) => *reason,
-            Goal::Into(_) => Reason::Step,
-            Goal::Over(step) if !point.step.is_within(step) => Reason::Step,
-            _ => return hit,
-        };
-        Some(Stop::new(reason, point))
-    }
-
-    fn reach_end(&mut self) -> bool {
-        let status = match &self.run.driver {
-            Driver::Followed(feed) => match feed.closed {
-                Some(status) => status,
-                None if feed.is_parked() => return self.take_over(),
-                None => return false,
-            },
-            _ => match (self.run.timeline.ending(), self.run.timeline.newest()) {
-                (Some(ending), _) => ending.status,
-                (None, Some(Event::Paused(_))) => Status::Paused,
-                (None, _) => Status::Interrupted,
-            },
-        };
-        self.narrate_end(status);
-        self.end(Some(status.exit_status()));
-        true
-    }
-
-    /// A stop at the newest moment, during a call if one is under way.
-    fn stop_at_latest(&self) -> Option<Stop> {
-        let timeline = &self.run.timeline;
-        let step = timeline
-            .calls_in_flight()
-            .next()
-            .or(timeline.tasks().last())?;
-        let phase = match timeline.now().settlement(step) {
-            Some(_) => Phase::Settled,
-            None => Phase::Running,
-        };
-        let point = Point::new(step.clone(), phase, When::Then(timeline.latest()));
-        Some(Stop::new(Reason::Pause, point))
-    }
-
     /// The first stop that the breakpoints call for, other than where the cursor is `leaving`.
-    fn first_hit(
+    pub(super) fn first_hit(
         &mut self,
         mut moments: impl Iterator<Item = Moment>,
         is_forward: bool,
@@ -182,7 +144,7 @@ impl Session {
             })
         };
         moments.find_map(|moment| {
-            let sights = self.run.timeline.sights(moment);
+            let sights = self.run.shown().timeline.sights(moment);
             let mut sights = sights.filter(|(point, _)| !is_left(point));
             sights.find_map(|(point, sight)| self.judge(point, &sight, is_forward))
         })

@@ -135,7 +135,7 @@ impl Terminal {
             return Ok(());
         };
         self.console = Console::default();
-        let location = self.session.run.program.site(&stop.point.step).location();
+        let location = self.session.run.spot(&stop.point).site.location();
         let name = location.map(|location| location.file.name());
         screen.stop(&Stop {
             reason: stop.reason.as_str(),

@@ -17,6 +17,12 @@ impl Timeline {
         Some(self.records[*first].entry())
     }
 
+    /// Just before the task that began last.
+    pub(crate) fn last_task(&self) -> Option<Point> {
+        let last = self.records[RUN].parts.last()?;
+        Some(self.records[*last].entry())
+    }
+
     /// Just before `step` began.
     pub(crate) fn entry(&self, step: &Step) -> Option<Point> {
         self.record(step).map(Record::entry)
@@ -111,7 +117,10 @@ impl Timeline {
                 let is_last = later.is_some_and(|&frame| {
                     matches!(&self.events[frame], Event::Settled(s) if s.outcome.error().is_some())
                 });
-                (!is_last).then_some((&failed.error, failed.attempt, None))?
+                // A debugger that was stopped at this failure left the journal there.
+                let was_left = later.is_none() && matches!(self.newest(), Some(Event::Paused(_)));
+                let class = was_left.then_some(Class::Failure);
+                (!is_last).then_some((&failed.error, failed.attempt, class))?
             }
             Event::Settled(settled) => {
                 let outcome = &settled.outcome;

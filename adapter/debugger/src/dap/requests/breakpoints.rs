@@ -21,12 +21,7 @@ pub(super) fn set_lines(
     arguments: SetBreakpointsArguments,
 ) -> Result<SetBreakpointsResponse, Error> {
     let (editor, session) = (&mut adapter.editor, &mut adapter.session);
-    let (identity, text) = text_of(
-        editor,
-        &session.run.program,
-        &adapter.cwd,
-        &arguments.source,
-    )?;
+    let (identity, text) = text_of(editor, &session.run, &adapter.cwd, &arguments.source)?;
     session.breakpoints.clear(Set::Lines(&identity));
     let files = session.run.program.files();
     let is_foreign = !files.is_empty() && files.iter().all(|file| file.identity != identity);
@@ -66,7 +61,7 @@ pub(super) fn locations(
     let editor = &mut adapter.editor;
     let (_, text) = text_of(
         editor,
-        &adapter.session.run.program,
+        &adapter.session.run,
         &adapter.cwd,
         &arguments.source,
     )?;

@@ -10,7 +10,8 @@ use holdpoint_protocol::dap::types::Source;
 use crate::Error;
 use crate::dap::Adapter;
 use crate::dap::editor::Editor;
-use crate::program::{File, Program, identity};
+use crate::program::{File, identity};
+use crate::run::Run;
 
 /// The text whose lines an editor is counting.
 pub(super) enum Text<'a> {
@@ -23,7 +24,7 @@ pub(super) fn source(
     adapter: &mut Adapter,
     arguments: SourceArguments,
 ) -> Result<SourceResponse, Error> {
-    let program = &adapter.session.run.program;
+    let run = &adapter.session.run;
     let source = arguments.source.unwrap_or_default();
     let reference = source
         .source_reference
@@ -32,9 +33,9 @@ pub(super) fn source(
         let path = adapter
             .editor
             .path(&adapter.cwd, Path::new(source.path.as_ref()?));
-        program.file_known_as(&identity(&path))
+        run.shown().program.file_known_as(&identity(&path))
     };
-    let file = numbered(program, reference)
+    let file = numbered(run, reference)
         .or_else(by_path)
         .ok_or(Error::Stale("source"))?;
     Ok(SourceResponse {
@@ -53,13 +54,13 @@ pub(super) fn loaded(adapter: &Adapter) -> LoadedSourcesResponse {
 /// The identity of the file that `source` names, and its text or why it has none.
 pub(super) fn text_of<'a>(
     editor: &mut Editor,
-    program: &'a Program,
+    run: &'a Run,
     cwd: &Path,
     source: &Source,
 ) -> Result<(PathBuf, Result<Text<'a>, String>), Error> {
     if let Some(file) = source
         .source_reference
-        .and_then(|number| numbered(program, number.into()))
+        .and_then(|number| numbered(run, number.into()))
     {
         return Ok((file.identity.clone(), Ok(Text::Ran(file))));
     }
@@ -69,7 +70,7 @@ pub(super) fn text_of<'a>(
         .ok_or_else(|| Error::invalid("the source has no path"))?;
     let path = editor.path(cwd, Path::new(name));
     let identity = identity(&path);
-    let text = match program.file_known_as(&identity) {
+    let text = match run.program.file_known_as(&identity) {
         Some(file) if file.is_saved() || !path.exists() => Ok(Text::Ran(file)),
         _ => match File::read(&path) {
             Ok(file) => Ok(Text::Saved(Box::new(file))),
@@ -79,8 +80,10 @@ pub(super) fn text_of<'a>(
     Ok((identity, text))
 }
 
-fn numbered(program: &Program, reference: i64) -> Option<&File> {
-    program.numbered(usize::try_from(reference).ok()?)
+fn numbered(run: &Run, reference: i64) -> Option<&File> {
+    let number = usize::try_from(reference).ok()?;
+    let mut programs = [run, run.shown()].into_iter().map(|run| &run.program);
+    programs.find_map(|program| program.numbered(number))
 }
 
 impl Deref for Text<'_> {
