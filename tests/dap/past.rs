@@ -128,10 +128,13 @@ fn a_replay_stops_at_the_failure_and_ends_with_the_runs_status() {
 }
 
 #[test]
-fn a_replay_answers_no_gate() {
+fn a_replay_shows_a_gates_ticket_and_takes_no_answer() {
     let project = project(SHIP);
     let run = project.run(&[FILE]);
     let mut editor = Editor::stopped(&project, json!({"replay": REPLAY}), "entry at draft");
+    assert_eq!(editor.go("next"), "step at approve");
+    assert_eq!(editor.shown(&["Approval"])["ticket"], run.ticket("approve"));
+    assert_has(&editor.console_refusal("approve"), "no_gate_waiting");
     let answer = json!({"ticket": run.ticket("approve"), "value": true});
     assert_has(
         &editor.refusal("holdpoint/answer", answer),

@@ -206,3 +206,13 @@ tasks:
     // One copy takes about 8 MiB.
     assert!(editor.process.peak_mib() < before + 40);
 }
+
+#[test]
+fn a_binding_of_the_runs_slot_is_shown() {
+    let binding = "    with: { slot: \"${{ run.scheduled_for }}\" }\n";
+    let project = project(&(chain(1) + binding));
+    let mut editor = Editor::at_entry(&project);
+    let slot = editor.console("run.scheduled_for");
+    assert!(slot.ends_with("Z\""), "{slot}");
+    assert_eq!(editor.shown(&["With"])["slot"], slot);
+}

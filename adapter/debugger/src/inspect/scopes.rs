@@ -3,6 +3,7 @@
 use holdpoint_engine::scope::Values;
 use holdpoint_language::expr::{Place, Root, Scope};
 use holdpoint_language::model::Verb;
+use holdpoint_protocol::approval::{Decision, Gate};
 use holdpoint_protocol::journal::Event;
 use holdpoint_protocol::{Failure, Step};
 use holdpoint_runtime::Plan;
@@ -86,7 +87,7 @@ impl Spot<'_> {
     /// The scopes that this point has.
     pub(crate) fn sections(&self) -> impl Iterator<Item = Section> {
         Section::ALL.into_iter().filter(|section| match section {
-            Section::Approval => self.view.approval(&self.point.step).is_some(),
+            Section::Approval => self.ticket().is_some(),
             Section::Error => self.error().is_some(),
             Section::Item => self.point.step.index().is_some(),
             Section::Transcript => matches!(self.site.task.verb, Verb::Agent(_)),
@@ -170,8 +171,15 @@ impl Spot<'_> {
         }
     }
 
+    /// The gate's ticket and decision. Just before a gate of the past, it is the ticket to come.
+    fn ticket(&self) -> Option<(&Gate, Option<&Decision>)> {
+        let step = &self.point.step;
+        let to_come = || Some((self.run.timeline.now().approval(step)?.0, None));
+        self.view.approval(step).or_else(to_come)
+    }
+
     fn approval(&self) -> Value {
-        let Some((gate, decision)) = self.view.approval(&self.point.step) else {
+        let Some((gate, decision)) = self.ticket() else {
             return Value::Null;
         };
         let mut approval = json!(gate.question);
@@ -219,11 +227,18 @@ impl Spot<'_> {
 
     fn run_facts(&self) -> Value {
         let spent = self.view.spending();
+        let scheduled = self
+            .run
+            .timeline
+            .sources()
+            .map(|sources| &sources.scheduled);
         json!({
             "workflow": self.run.name(),
             "tokens": spent.tokens,
             "cost_usd": spent.cost_usd.or((spent.unpriced_calls == 0).then_some(0.0)),
             "unpriced_calls": spent.unpriced_calls,
+            "scheduled_for": scheduled.map(|scheduled| &scheduled.scheduled_for),
+            "missed": scheduled.map(|scheduled| &scheduled.missed),
             "journal": self.run.journal().map(|path| path.to_string_lossy()),
         })
     }
