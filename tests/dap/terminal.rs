@@ -96,3 +96,18 @@ fn what_cannot_be_debugged_is_a_usage_error() {
         .assert_status(2)
         .assert_says("gone.nika");
 }
+
+#[test]
+fn a_newcomer_is_told_what_to_type() {
+    let project = project(SHIP).with_file("broken.nika", BROKEN);
+    debug(&project, &[FILE], "continue\nyes\n")
+        .assert_says("`help` lists the rest")
+        .assert_says("this gate takes approve [reason] or deny [reason]");
+
+    let failed = project.holdpoint(&["run", "broken.nika"]);
+    let (_, next) = failed.stderr.split_once("`holdpoint debug ").unwrap();
+    let arguments: Vec<_> = next.split_once('`').unwrap().0.split(' ').collect();
+    debug(&project, &arguments, "continue\n")
+        .assert_says("stopped (entry) before build")
+        .assert_says("save a fix and `retry`");
+}

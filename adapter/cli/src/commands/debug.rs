@@ -151,13 +151,16 @@ impl Screen for Transcript {
     fn stop(&mut self, stop: &Stop<'_>) -> io::Result<()> {
         let (reason, description) = (stop.reason, Inert(stop.description));
         self.print_lines(&format!("{WARN}stopped ({reason}){WARN:#} {description}\n"))?;
-        let Some((file, number, text)) = stop.line else {
-            return Ok(());
-        };
-        let (file, text) = (Inert(file), Inert(text));
-        self.print_lines(&format!(
-            "{DIM}{file}:{number} |{DIM:#} {BOLD}{text}{BOLD:#}\n"
-        ))
+        if let Some((file, number, text)) = stop.line {
+            let (file, text) = (Inert(file), Inert(text));
+            self.print_lines(&format!(
+                "{DIM}{file}:{number} |{DIM:#} {BOLD}{text}{BOLD:#}\n"
+            ))?;
+        }
+        match stop.hint {
+            Some(hint) => self.print_lines(&format!("  {DIM}{hint}{DIM:#}\n")),
+            None => Ok(()),
+        }
     }
 
     fn error(&mut self, error: &Error) -> io::Result<()> {

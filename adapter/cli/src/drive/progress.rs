@@ -8,6 +8,7 @@ use holdpoint_protocol::approval::Decision;
 use holdpoint_protocol::journal::{Ending, Event, Frame, Settlement};
 use holdpoint_protocol::{Cause, Class, Failure, Report, Status, Step};
 use holdpoint_runtime::Host;
+use holdpoint_store::quote;
 use serde_json::{Map, Value};
 
 use super::View;
@@ -108,6 +109,11 @@ impl View for Progress {
         let trace = render::path(&report.trace);
         let details = format!("{replayed}{DIM}{spent} · {trace}{DIM:#}");
         writeln!(self.unsent, "\n{style}{verdict}{style:#}{details}").ok();
+        if report.status == Status::Failure && !report.replayed {
+            let resume = format!("holdpoint debug --resume {}", quote(&trace));
+            let next = format!("`{resume}` stops before what failed, and reuses the rest");
+            writeln!(self.unsent, "  {BOLD}next{BOLD:#}: {next}").ok();
+        }
         self.flush();
         print_outputs(&report.outputs)
     }

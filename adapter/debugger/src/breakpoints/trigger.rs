@@ -147,7 +147,9 @@ impl Hits {
 fn expression(text: &str) -> Result<Expr, String> {
     let expr = inspect::parse(text).map_err(|error| error.to_string())?;
     match inspect::unknown_name(&expr) {
-        Some(name) => Err(format!("`{name}` is not a name that an expression can use")),
+        Some(name) => Err(format!(
+            "`{name}` is not a name that a breakpoint can use: an argument is `arguments.{name}`"
+        )),
         None => Ok(expr),
     }
 }

@@ -6,7 +6,7 @@ use serde_json::Value;
 use crate::Error;
 use crate::inspect::{self, Shared};
 use crate::point::Point;
-use crate::session::Session;
+use crate::session::{Session, how_to_answer};
 
 /// The longest line of input, and the longest value that can be typed.
 pub(crate) const MAX_LINE_BYTES: usize = 1 << 20;
@@ -25,9 +25,15 @@ pub(crate) fn evaluate(session: &Session, point: &Point, text: &str) -> Result<S
         .spot(point)
         .evaluate(&expr)
         .map_err(|failure| match inspect::unknown_name(&expr) {
-            Some(name) if name == text.trim() => Error::Invalid(format!(
-                "`{name}` is neither a command nor a variable: see `help`"
-            )),
+            Some(name) if name == text.trim() => {
+                let next = match session.shown_gate(Some(point)) {
+                    Ok(gate) => format!("this gate takes {}", how_to_answer(gate)),
+                    Err(_) => "see `help`".to_owned(),
+                };
+                Error::Invalid(format!(
+                    "`{name}` is neither a command nor a variable: {next}"
+                ))
+            }
             _ => failure.into(),
         })
 }

@@ -11,9 +11,15 @@ use tokio::signal::unix::{SignalKind, signal};
 use self::keyboard::{Key, Keyboard};
 use crate::console::{Console, Response, complete};
 use crate::inspect::preview;
+use crate::point::Phase;
 pub use crate::session::Channel;
-use crate::session::{Session, Update, how_to_answer};
+use crate::session::{Reason, Session, Update, how_to_answer};
 use crate::{Error, Settings};
+
+const AT_FIRST: &str =
+    "`next` runs a step, `continue` goes on, `scopes` shows values, `help` lists the rest";
+const AFTER_FAILURE: &str =
+    "save a fix and `retry`, `skip VALUE` to stand in for it, or `continue`";
 
 /// Shows the session to a person. Every text may quote a workflow or what it produced.
 pub trait Screen {
@@ -32,12 +38,15 @@ pub struct Stop<'a> {
     pub description: &'a str,
     /// The file's name, the line's number and its text.
     pub line: Option<(&'a str, u32, &'a str)>,
+    /// What can be typed here, where that is not plain.
+    pub hint: Option<&'a str>,
 }
 
 /// A session in a terminal.
 pub struct Terminal {
     session: Session,
     console: Console,
+    has_stopped_before: bool,
     exit_status: u8,
 }
 
@@ -49,6 +58,7 @@ impl Terminal {
         Ok(Self {
             session,
             console: Console::default(),
+            has_stopped_before: false,
             exit_status: 0,
         })
     }
@@ -135,6 +145,7 @@ impl Terminal {
             return Ok(());
         };
         self.console = Console::default();
+        let is_first = !std::mem::replace(&mut self.has_stopped_before, true);
         let location = self.session.run.spot(&stop.point).site.location();
         let name = location.map(|location| location.file.name());
         screen.stop(&Stop {
@@ -143,6 +154,11 @@ impl Terminal {
             line: location.zip(name.as_deref()).and_then(|(location, name)| {
                 Some((name, location.line, location.file.line(location.line)?))
             }),
+            hint: match (stop.reason, &stop.point.phase, stop.point.hold()) {
+                (_, Phase::Failed(_), Some(_)) => Some(AFTER_FAILURE),
+                (Reason::Entry, ..) if is_first => Some(AT_FIRST),
+                _ => None,
+            },
         })
     }
 }
