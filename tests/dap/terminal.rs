@@ -111,3 +111,16 @@ fn a_newcomer_is_told_what_to_type() {
         .assert_says("stopped (entry) before build")
         .assert_says("save a fix and `retry`");
 }
+
+#[test]
+fn a_terminal_that_closes_lets_the_call_in_flight_finish() {
+    let project = project(SLOW);
+    let mut process = project.spawn(&["debug", FILE]);
+    process.send("continue\n");
+    process.await_stdout("waiting");
+    process.signal(Signal::HUP);
+    process.await_stdout("waiting for wait to finish");
+    project.write("out/go", "");
+    process.wait().assert_status(4);
+    project.resume("latest", &[]).assert_status(0);
+}

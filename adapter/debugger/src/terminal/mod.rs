@@ -77,6 +77,7 @@ impl Terminal {
         let mut keyboard = Keyboard::open();
         let mut interrupts = signal(SignalKind::interrupt())?;
         let mut terminations = signal(SignalKind::terminate())?;
+        let mut hangups = signal(SignalKind::hangup())?;
         loop {
             let is_busy = self.session.advance();
             self.show(screen)?;
@@ -98,19 +99,20 @@ impl Terminal {
                         self.session.leave();
                     }
                 },
-                _ = interrupts.recv() => self.interrupt(),
-                _ = terminations.recv() => self.session.leave(),
+                _ = interrupts.recv() => self.signal(Session::pause),
+                _ = terminations.recv() => self.signal(Session::leave),
+                _ = hangups.recv() => self.session.leave(),
                 () = self.session.wait(is_busy) => {}
             }
         }
     }
 
-    /// Ctrl-C pauses. While the run is winding down, it stops waiting for that.
-    fn interrupt(&mut self) {
+    /// While the run is winding down, a signal stops the wait for that.
+    fn signal(&mut self, act: fn(&mut Session)) {
         if self.session.is_winding_down() {
             self.session.abort();
         } else {
-            self.session.pause();
+            act(&mut self.session);
         }
     }
 
