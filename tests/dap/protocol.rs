@@ -225,3 +225,11 @@ fn custom_events_follow_statuses_and_gates() {
         "success"
     );
 }
+
+#[test]
+fn the_debuggers_lines_do_not_run_on_from_a_models() {
+    let project = project(&chain(1));
+    let mut editor = Editor::launch(&project, json!({}));
+    assert_eq!(editor.exit_status(), 0);
+    assert_has(&editor.output(), "Step 0\n✔ t0");
+}
