@@ -165,6 +165,17 @@ A debugger that is stopped there stays stopped.  A parked run goes on."
           (list :dap-server-path (list holdpoint-program "dap"))
           (unless (plist-get configuration :cwd) (list :cwd (holdpoint-root)))))
 
+(defun holdpoint--park-runs ()
+  "End the input of each debug adapter, which parks its run.
+As Emacs exits, dape would terminate the session, and so cancel the run."
+  (dolist (process (process-list))
+    (when (and (equal (process-command process) (list holdpoint-program "dap"))
+               (process-live-p process))
+      (process-send-eof process)
+      (while (and (process-live-p process) (accept-process-output process 5))))))
+
+(add-hook 'kill-emacs-hook #'holdpoint--park-runs -10)
+
 (with-eval-after-load 'eglot
   (add-to-list 'eglot-server-programs '(holdpoint-nika-mode . holdpoint--language-server)))
 

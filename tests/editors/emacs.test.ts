@@ -37,3 +37,9 @@ test("dape reaches a gate and approves it", WITH_DAPE, async (t) => {
   await play(project, "dape", required("DAPE_DIR"));
   assert.equal(project.effects(), 1);
 });
+
+test("leaving Emacs at a gate parks the run", WITH_DAPE, async (t) => {
+  const project = scratchProject(t);
+  await play(project, "dape-exit", required("DAPE_DIR"));
+  assert.deepEqual(await project.statuses(), ["paused"]);
+});

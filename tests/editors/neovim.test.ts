@@ -50,3 +50,10 @@ test("nvim-dap asks for an input, a choice and a text", WITH_DAP, async (t) => {
   await play(project, "survey", required("NVIM_DAP_DIR"));
   assert.equal(project.read("out/order.txt"), "12 blue Ça va");
 });
+
+test("quitting Neovim at a gate parks the run", WITH_DAP, async (t) => {
+  const project = scratchProject(t);
+  await play(project, "quit", required("NVIM_DAP_DIR"));
+  await project.untilLatestIs("paused");
+  assert.equal((await project.gates()).length, 1);
+});

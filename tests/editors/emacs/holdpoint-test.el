@@ -112,4 +112,10 @@
   (call-interactively #'dape-continue)
   (holdpoint-test-await-success))
 
+(ert-deftest holdpoint-dape-exit ()
+  (require 'dape)
+  (find-file "announce.nika")
+  (dape (dape--config-eval 'holdpoint nil))
+  (holdpoint-test-await (dape--live-connection 'stopped t)))
+
 ;;; holdpoint-test.el ends here

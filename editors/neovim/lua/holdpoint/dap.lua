@@ -73,6 +73,21 @@ local function on_leaving(session)
   end
 end
 
+---As Neovim exits, nvim-dap terminates each launch, which would cancel its run, and detaches from
+---the rest, which parks it. So a launch passes for an attach during any command that may exit.
+---@param dap table
+local function park_on_exit(dap)
+  for _, session in pairs(dap.sessions()) do
+    local config = session.config
+    if config.type == "holdpoint" and config.request == "launch" then
+      config.request = "attach"
+      vim.schedule(function()
+        config.request = "launch"
+      end)
+    end
+  end
+end
+
 ---Leaves alone an adapter or configurations that the user has defined.
 ---@return table? dap Nil without nvim-dap.
 function M.register()
@@ -93,6 +108,12 @@ function M.register()
   for _, event in ipairs({ "event_continued", "event_terminated", "disconnect" }) do
     dap.listeners.after[event].holdpoint = on_leaving
   end
+  vim.api.nvim_create_autocmd("QuitPre", {
+    group = vim.api.nvim_create_augroup("holdpoint.dap", {}),
+    callback = function()
+      park_on_exit(dap)
+    end,
+  })
   return dap
 end
 
