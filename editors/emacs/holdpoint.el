@@ -103,11 +103,19 @@ Interactively, a prefix argument asks for them."
       (goto-char (point-min))
       (json-parse-buffer :object-type 'alist))))
 
+(defun holdpoint--inert (text)
+  "Return TEXT with the marks that would reorder a line written as escapes."
+  (replace-regexp-in-string "[\u202a-\u202e\u2066-\u2069]"
+                            (lambda (mark) (format "\\u%04x" (string-to-char mark)))
+                            text t t))
+
 (defun holdpoint--pick (gates)
   "Ask for one of GATES, a vector, unless there is only one."
   (let ((named (mapcar (lambda (gate)
                          (let-alist gate
-                           (cons (format "%s %s: %s" (substring .digest 0 12) .task .message) gate)))
+                           (cons (format "%s %s: %s" (substring .digest 0 12) .task
+                                         (holdpoint--inert .message))
+                                 gate)))
                        gates)))
     (or (cdr (if (cdr named) (assoc (completing-read "Gate: " named nil t) named) (car named)))
         (user-error (if named "No gate was chosen" "No run is waiting for an answer")))))
@@ -117,14 +125,15 @@ Interactively, a prefix argument asks for them."
   (with-output-to-temp-buffer "*holdpoint gate*"
     (let-alist gate
       (princ (format "%s · ticket %s\n" .task (substring .digest 0 12)))
-      (dolist (line (split-string .message "\r?\n"))
+      (dolist (line (split-string (holdpoint--inert .message) "\r?\n"))
         (princ (format "│ %s\n" line)))
       (dolist (action (append .releases nil))
         (let-alist action
           (princ (format "\nreleases %s\n  %s\n" .task
-                         (if (eq .call :null)
-                             .summary
-                           (decode-coding-string (json-serialize .call) 'utf-8)))))))))
+                         (holdpoint--inert
+                          (if (eq .call :null)
+                              .summary
+                            (decode-coding-string (json-serialize .call) 'utf-8))))))))))
 
 (defun holdpoint--read-answer (gate)
   "Ask the question of GATE, and return the answer as text."

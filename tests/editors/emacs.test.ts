@@ -24,6 +24,10 @@ test("Emacs runs a workflow with an input, and answers its gate", async (t) => {
   assert.equal(project.effects(), 1);
 });
 
+test("no mark in a gate's text reorders its line", async (t) => {
+  await play(scratchProject(t), "inert");
+});
+
 test("dap-mode steps to a gate and approves it", async (t) => {
   const project = scratchProject(t);
   await play(project, "dap-mode");

@@ -86,6 +86,13 @@
   (holdpoint-test-approve)
   (holdpoint-test-await-success))
 
+(ert-deftest holdpoint-inert ()
+  (holdpoint--show `((task . "ask") (digest . ,(make-string 64 ?0)) (message . "Go\u202e?")
+                     (releases . [((task . "act") (call . ((shell . "rm\u2066"))))])))
+  (with-current-buffer "*holdpoint gate*"
+    (holdpoint-test-find "Go\\u202e?")
+    (holdpoint-test-find "rm\\u2066")))
+
 (ert-deftest holdpoint-dap-mode ()
   (require 'dap-ui)
   (find-file "announce.nika")

@@ -3,6 +3,8 @@
 local M = {}
 
 local MOST_ROWS = 14
+---How a command's output is read back. They do not change what it does.
+local UNSHOWN = { "exec.capture", "exec.decode" }
 
 ---One line, so that no value can pass for another row or choice.
 ---@param text string
@@ -15,7 +17,9 @@ end
 ---@param name string
 ---@param value any
 local function add_arguments(lines, name, value)
-  if type(value) ~= "table" or vim.islist(value) then
+  if vim.list_contains(UNSHOWN, name) then
+    return
+  elseif type(value) ~= "table" or vim.islist(value) then
     local text = type(value) == "string" and value or vim.json.encode(value)
     return table.insert(lines, ("  %s = %s"):format(one_line(name), one_line(text)))
   end
@@ -79,7 +83,7 @@ end
 ---@param gate holdpoint.Gate
 ---@param on_answer fun(value: boolean|string)
 local function prompt(gate, on_answer)
-  local question = one_line(gate.message)
+  local question = one_line(vim.trim(gate.message))
   if gate.mode == "input" then
     return vim.ui.input({ prompt = question .. " " }, function(text)
       if text then
@@ -143,7 +147,7 @@ function M.pick(waiting, on_pick)
     prompt = "Waiting gates",
     kind = "holdpoint.gate",
     format_item = function(gate)
-      return ("%s: %s"):format(gate.task, one_line(gate.message))
+      return ("%s: %s"):format(gate.task, one_line(vim.trim(gate.message)))
     end,
   }, function(gate)
     if gate then
