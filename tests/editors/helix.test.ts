@@ -76,3 +76,12 @@ test("Helix passes an input", async (t) => {
   await command("debug-eval 'inputs.count == 12'");
   await see(/^true\s*$/m);
 });
+
+test("Helix runs a side effect of unknown outcome again", async (t) => {
+  const { project, command } = await startHelix(t, "send.nika");
+  await project.interrupt();
+  project.write("out/go", "");
+  await command("debug-start resume-from latest send");
+  await project.untilLatestIs("success");
+  assert.equal(project.read("out/sent"), "sent\nsent\n");
+});

@@ -57,3 +57,17 @@ test("quitting Neovim at a gate parks the run", WITH_DAP, async (t) => {
   await project.untilLatestIs("paused");
   assert.equal((await project.gates()).length, 1);
 });
+
+test("a resume asks what became of a side effect, in a terminal window", async (t) => {
+  const project = scratchProject(t);
+  await project.interrupt();
+  await play(project, "recovery");
+  assert.equal(project.read("out/sent"), "sent\n");
+});
+
+test("a resume asks what became of a side effect, in nvim-dap", WITH_DAP, async (t) => {
+  const project = scratchProject(t);
+  await project.interrupt();
+  await play(project, "recovery", required("NVIM_DAP_DIR"));
+  assert.equal(project.read("out/sent"), "sent\n");
+});

@@ -144,6 +144,21 @@ test("the Runs view resumes a run, which is denied, and replays it", async (t) =
   assert.equal(project.effects(), 0);
 });
 
+test("a resume asks what became of a side effect that never settled", async (t) => {
+  const project = new Project(vscode.home, "recovery");
+  await project.interrupt();
+  project.write("out/go", "");
+  const window = await open(t, project);
+  await window.openHoldpointViews();
+  const row = await window.row("Runs", "interrupted");
+  await row.hover();
+  await row.getByRole("button", { name: "Resume" }).click();
+  await window.see(".quick-input-title", "send started and never settled");
+  await window.click(".quick-input-list .monaco-list-row", "run it again");
+  await project.untilLatestIs("success");
+  assert.equal(project.read("out/sent"), "sent\nsent\n");
+});
+
 test("a reviewed write waits in the diff editor until it is applied", async (t) => {
   const project = new Project(vscode.home, "review");
   const launch = {

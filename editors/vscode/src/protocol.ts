@@ -32,6 +32,12 @@ export interface Journal {
   parent_trace?: string;
 }
 
+/** A journal, from `holdpoint trace show --json`. */
+export interface ShownJournal extends Journal {
+  /** The side effects that started and never settled. */
+  outcome_unknown: string[];
+}
+
 /** A resident's job, from `holdpoint jobs ls --json`. */
 export interface Job {
   id: string;

@@ -148,6 +148,15 @@ export class Project {
     );
   }
 
+  /** Leaves a run of `send.nika` that was killed during its side effect. */
+  async interrupt(): Promise<void> {
+    this.write("out/sent", "");
+    const run = this.serve("holdpoint", ["run", "send.nika"]);
+    await until("the side effect", () => this.read("out/sent") === "sent\n");
+    await run.stop();
+    await this.untilLatestIs("interrupted");
+  }
+
   /** Leaves the example waiting at its gate, with no process holding it. */
   async park(): Promise<void> {
     await this.run("holdpoint", ["run", "announce.nika"], 4);

@@ -4,6 +4,7 @@ local binary = require("holdpoint.binary")
 local dap = require("holdpoint.dap")
 local gates = require("holdpoint.gates")
 local inputs = require("holdpoint.inputs")
+local recovery = require("holdpoint.recovery")
 
 local M = {}
 
@@ -46,8 +47,12 @@ function M.resume(trace)
     ---@cast run holdpoint.Journal?
     if run and run.status == "running" then
       M.attach(run.trace)
-    elseif run and not dap.start("launch", { resume = run.trace }) then
-      binary.terminal({ "debug", "--resume", run.trace })
+    elseif run then
+      recovery.ask(run.outcome_unknown, function(told)
+        if not dap.start("launch", vim.tbl_extend("error", { resume = run.trace }, told)) then
+          binary.terminal(vim.list_extend({ "debug", "--resume", run.trace }, recovery.flags(told)))
+        end
+      end)
     end
   end)
 end

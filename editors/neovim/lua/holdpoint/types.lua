@@ -8,22 +8,20 @@
 ---@field mode "confirm"|"input"|"choice"
 ---@field choices? string[]
 ---@field releases { task: string, summary: string, call?: table }[]
----@field trace string
----@field job? string
 
 ---@class holdpoint.Journal
 ---@field trace string
----@field workflow string
 ---@field status "running"|"paused"|"interrupted"|"success"|"failure"|"cancelled"
----@field started_at string
----@field superseded_by? string
----@field parent_trace? string
+---@field outcome_unknown string[]
+
+---@class holdpoint.Recovery
+---@field from string[]
+---@field assume table<string, any>
 
 ---@class holdpoint.Input
 ---@field name string
 ---@field type string
 ---@field required boolean
----@field description? string
 
 ---@class holdpoint.Lens
 ---@field uri string

@@ -7,6 +7,7 @@ import type { Lens } from "../protocol";
 import { inert } from "../text";
 import { type Projects, type RunEntry, resident, type Waiting } from "../views/projects";
 import { configurationFor, openWorkflow } from "./adapter";
+import { askForRecovery } from "./recovery";
 import type { Sessions } from "./sessions";
 
 export function registerCommands(
@@ -37,10 +38,10 @@ export function registerCommands(
 
   /** A run that another process holds can only be followed. */
   async function takeUp(folder: string, trace: string): Promise<void> {
-    const { status, workflow } = await projects.journal(folder, trace);
-    await (status === "running"
-      ? start(folder, workflow, "attach", { run: trace })
-      : start(folder, workflow, "launch", { resume: trace }));
+    const { status, workflow, outcome_unknown } = await projects.journal(folder, trace);
+    if (status === "running") return start(folder, workflow, "attach", { run: trace });
+    const told = await askForRecovery(outcome_unknown);
+    if (told) await start(folder, workflow, "launch", { resume: trace, ...told });
   }
 
   async function resume({ trace, digest }: Lens): Promise<void> {
@@ -56,8 +57,9 @@ export function registerCommands(
     register("holdpoint.debug", (target?: Lens | vscode.Uri) => launch(target, {})),
     register("holdpoint.resume", resume),
     register("holdpoint.openGate", openGate),
-    register("holdpoint.resumeRun", (run: RunEntry) =>
-      start(run.folder, run.workflow, "launch", { resume: run.trace }),
+    register(
+      "holdpoint.resumeRun",
+      ({ folder, trace }: RunEntry) => trace && takeUp(folder, trace),
     ),
     register("holdpoint.replayRun", (run: RunEntry) =>
       start(run.folder, run.workflow, "launch", { replay: run.trace, stopOnEntry: true }),

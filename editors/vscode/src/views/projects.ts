@@ -5,7 +5,7 @@ import { join } from "node:path";
 import * as vscode from "vscode";
 import type { Binary } from "../binary";
 import type { Sessions } from "../debug/sessions";
-import type { Gate, Job, Journal } from "../protocol";
+import type { Gate, Job, Journal, ShownJournal } from "../protocol";
 import { explain } from "../text";
 
 /** A run writes often. Changes within this many milliseconds are looked at together. */
@@ -77,7 +77,7 @@ export class Projects implements vscode.Disposable {
       .slice(0, MOST_RUNS);
   }
 
-  journal(folder: string, trace: string): Promise<Journal> {
+  journal(folder: string, trace: string): Promise<ShownJournal> {
     return this.binary.json(folder, ["trace", "show", trace]);
   }
 
