@@ -42,7 +42,7 @@ pub(crate) fn identity(workflow: &Workflow) -> Prologue {
         permits_json: permits,
         workflow_sha256: digest.to_string(),
         workflow_sha256_lf: normalized.to_string(),
-        semantic_hash: Digest::of_json("holdpoint/workflow/1", &workflow.definition()).to_string(),
+        semantic_hash: workflow.digest().to_string(),
         sandbox: holdpoint_effects::sandbox_backend().to_owned(),
         trace_format: TRACE_FORMAT,
         engine_version: ENGINE_VERSION.to_owned(),

@@ -184,7 +184,7 @@ impl<'a> Content<'a> {
             let step = instance.step(task);
             self.fixed.insert(
                 format!("the definition of `{step}`"),
-                instance.definition(task),
+                workflow.task_digest(task),
             );
             self.bind_overrides(&step);
             workflow[task].each_reference(&mut |_, reference| references.push(reference));

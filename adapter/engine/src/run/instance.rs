@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use holdpoint_language::permits::Permits;
 use holdpoint_language::{TaskId, Workflow};
 use holdpoint_protocol::journal::Settlement;
-use holdpoint_protocol::{Cancellation, Digest, Step};
+use holdpoint_protocol::{Cancellation, Step};
 use serde_json::{Map, Value, json};
 
 use super::{JobId, Run};
@@ -58,8 +58,7 @@ pub(super) struct Slot {
     pub(super) unwinds: Option<TaskId>,
     /// Jobs whose `on_error.recover` reads it.
     pub(super) recovering: Vec<JobId>,
-    // Both walk the whole task, a long list of items included, so no iteration repeats them.
-    definition: OnceLock<Digest>,
+    /// Finding them walks the whole task, a long list of items included, so it is done once.
     unread: OnceLock<BTreeSet<String>>,
 }
 
@@ -127,12 +126,6 @@ impl Instance {
             Progress::Settled(settled) => Some(settled),
             Progress::Waiting | Progress::Running(_) => None,
         }
-    }
-
-    /// The digest of what the task means, whatever its layout and comments.
-    pub(crate) fn definition(&self, task: TaskId) -> Digest {
-        let hash = || Digest::of_json("holdpoint/task/1", &self.workflow.task_definition(task));
-        *self.slots[task.index()].definition.get_or_init(hash)
     }
 
     /// The bindings that nothing in the task reads. They say what its call depends on out of sight,

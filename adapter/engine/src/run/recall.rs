@@ -114,7 +114,8 @@ impl Run {
     /// An agent's turns and tool calls have no definition of their own.
     pub(super) fn definition_of(&self, id: JobId) -> Option<Digest> {
         let job = &self.jobs[id];
-        (!job.is_inside_agent()).then(|| self.instances[job.instance].definition(job.task))
+        (!job.is_inside_agent())
+            .then(|| self.instances[job.instance].workflow.task_digest(job.task))
     }
 
     /// What is still true of `past`. If nothing is, the job is left the reason.

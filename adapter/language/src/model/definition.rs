@@ -3,32 +3,44 @@
 use holdpoint_protocol::Digest;
 use serde_json::{Value, json};
 
-use super::{Task, TaskId, Verb, Workflow};
+use super::{TaskId, Verb, Workflow};
 use crate::yaml::Node;
 
+/// The digests of a workflow and of its tasks, which a run needs all of.
+#[derive(Clone, Debug)]
+pub(crate) struct Digests {
+    whole: Digest,
+    tasks: Vec<Digest>,
+}
+
 impl Workflow {
-    /// The file as JSON, with each task as [`Self::task_definition`] has it. Built on each call.
-    pub fn definition(&self) -> Value {
-        let entries = self.document.root().into_iter().flat_map(Node::entries);
-        let define = |task: &Task| (task.name.value.clone(), self.task_definition(task.id));
-        entries
-            .map(|entry| match entry.key.text() {
-                key @ "tasks" => (key, self.tasks.iter().map(define).collect()),
-                key => (key, entry.value.to_json()),
-            })
-            .collect()
+    /// The digest of the file, with that of each task in the task's place.
+    pub fn digest(&self) -> Digest {
+        self.digests().whole
     }
 
-    /// The digest of [`Self::definition`]. It is computed once.
-    pub fn digest(&self) -> Digest {
-        *self
-            .digest
-            .get_or_init(|| Digest::of_json("holdpoint-workflow-v1", &self.definition()))
+    pub fn task_digest(&self, id: TaskId) -> Digest {
+        self.digests().tasks[id.index()]
+    }
+
+    fn digests(&self) -> &Digests {
+        self.digests.get_or_init(|| {
+            let hash = |id| Digest::of_json("holdpoint/task/1", &self.task_definition(id));
+            let tasks: Vec<_> = self.tasks.iter().map(|task| hash(task.id)).collect();
+            let names = || self.tasks.iter().map(|task| task.name.as_str());
+            let entries = self.document.root().into_iter().flat_map(Node::entries);
+            let definition = entries.map(|entry| match entry.key.text() {
+                key @ "tasks" => (key, names().zip(tasks.iter().map(|it| json!(it))).collect()),
+                key => (key, entry.value.to_json()),
+            });
+            let whole = Digest::of_json("holdpoint/workflow/1", &definition.collect());
+            Digests { whole, tasks }
+        })
     }
 
     /// The task's body as JSON, with the content of the prompts, schemas and skills that it names
-    /// and the digest of the workflow that it calls. Built on each call.
-    pub fn task_definition(&self, id: TaskId) -> Value {
+    /// and the digest of the workflow that it calls.
+    fn task_definition(&self, id: TaskId) -> Value {
         let task = &self[id];
         let mut definition = self
             .document

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use holdpoint_protocol::Digest;
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::definition::Digests;
 use super::{Constant, Input, Output, RunSettings, Secret, Task, TaskId};
 use crate::expr::{Root, Template};
 use crate::permits::Permits;
@@ -42,7 +42,7 @@ pub struct Workflow {
     /// Cleanup that nothing waits for comes last. Tasks on or behind a cycle are left out.
     pub order: Vec<TaskId>,
     pub(crate) ids: FxHashMap<String, TaskId>,
-    pub(crate) digest: OnceLock<Digest>,
+    pub(crate) digests: OnceLock<Digests>,
 }
 
 impl Workflow {
