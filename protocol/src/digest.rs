@@ -51,9 +51,7 @@ impl Digest {
 
 impl fmt::Display for Digest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut digits = [0; 64];
-        hex::encode_to_slice(self.0, &mut digits).map_err(|_| fmt::Error)?;
-        f.write_str(str::from_utf8(&digits).map_err(|_| fmt::Error)?)
+        f.write_str(hex::Buffer::<32>::new().format(&self.0))
     }
 }
 
@@ -67,15 +65,15 @@ impl FromStr for Digest {
     type Err = ParseDigestError;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let mut bytes = [0; 32];
-        hex::decode_to_slice(text, &mut bytes).map_err(|_| ParseDigestError)?;
-        Ok(Self(bytes))
+        // The length rules out the `0x` that the decoder allows, so a digest has one spelling.
+        let bytes = hex::decode_to_array(text).ok().filter(|_| text.len() == 64);
+        bytes.map(Self).ok_or(ParseDigestError)
     }
 }
 
 impl Serialize for Digest {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
+        serializer.serialize_str(hex::Buffer::<32>::new().format(&self.0))
     }
 }
 
@@ -97,6 +95,7 @@ mod tests {
         let expected = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad";
         assert_eq!(Digest::of("abc").to_string(), expected);
         assert_eq!(expected.parse::<Digest>().unwrap(), Digest::of("abc"));
+        assert!(format!("0x{expected}").parse::<Digest>().is_err());
     }
 
     #[test]

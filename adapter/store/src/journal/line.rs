@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use holdpoint_protocol::journal::{Event, Frame};
 use holdpoint_protocol::{Digest, Timestamp};
+use serde::de::Error as _;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use uuid::Uuid;
@@ -47,7 +48,9 @@ pub(super) struct Written {
 impl<'a> Line<'a> {
     /// `number` is only for the error.
     pub(super) fn parse(text: &'a [u8], number: u64) -> Result<Self, Flaw> {
-        serde_json::from_slice(text).map_err(|cause| {
+        // Checking the whole line's encoding once is far quicker than checking each string's.
+        let line = str::from_utf8(text).map_err(serde_json::Error::custom);
+        line.and_then(serde_json::from_str).map_err(|cause| {
             if number == 1 && text.starts_with("\u{feff}".as_bytes()) {
                 return Flaw::ByteOrderMark;
             }
