@@ -1,6 +1,6 @@
 //! Users' text on a terminal or in an editor's console, where it must stay text.
 
-use std::fmt::{self, Display};
+use std::fmt::{self, Display, Write};
 
 /// Shows text on one line, with anything that a terminal would obey written as an escape.
 pub struct Inert<T>(pub T);
@@ -10,29 +10,39 @@ pub struct InertLines<T>(pub T);
 
 impl<T: Display> Display for Inert<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&escape(&self.0.to_string(), &[]))
+        if f.width().is_some() {
+            return f.pad(&self.to_string());
+        }
+        write!(Escaping { out: f, kept: &[] }, "{}", self.0)
     }
 }
 
 impl<T: Display> Display for InertLines<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let text = self.0.to_string().replace("\r\n", "\n");
-        f.write_str(&escape(&text, &['\n', '\t']))
+        let kept = &['\n', '\t'];
+        Escaping { out: f, kept }.write_str(&self.0.to_string().replace("\r\n", "\n"))
     }
 }
 
-fn escape(text: &str, kept: &[char]) -> String {
-    let mut escaped = String::with_capacity(text.len());
-    for c in text.chars() {
-        // Directional marks reorder a line, so that a command reads as another.
-        let reorders = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if (c.is_control() || reorders) && !kept.contains(&c) {
-            escaped.extend(c.escape_default());
-        } else {
-            escaped.push(c);
+struct Escaping<'a> {
+    out: &'a mut dyn Write,
+    kept: &'a [char],
+}
+
+impl Write for Escaping<'_> {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        let is_escaped = |c: char| {
+            // Directional marks reorder a line, so that a command reads as another.
+            let reorders = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+            (c.is_control() || reorders) && !self.kept.contains(&c)
+        };
+        let mut written = 0;
+        for (at, found) in text.match_indices(is_escaped) {
+            write!(self.out, "{}{}", &text[written..at], found.escape_default())?;
+            written = at + found.len();
         }
+        self.out.write_str(&text[written..])
     }
-    escaped
 }
 
 #[cfg(test)]
@@ -43,6 +53,7 @@ mod tests {
     fn escapes_what_a_terminal_would_obey_and_nothing_else() {
         let text = "é\u{1b}[2J\r\u{202e}\nok";
         assert_eq!(Inert(text).to_string(), r"é\u{1b}[2J\r\u{202e}\nok");
+        assert_eq!(format!("{:<4}|", Inert("\t")), r"\t  |");
         assert_eq!(InertLines("a\r\nb\u{7}").to_string(), "a\nb\\u{7}");
     }
 }

@@ -169,8 +169,11 @@ impl Progress {
 
     fn line(&mut self, style: Style, mark: char, step: &Step, note: impl Display) {
         let (step, note) = (Inert(step), Inert(note));
-        let line = format!("{style}{mark}{style:#} {step} {DIM}· {note}{DIM:#}\n");
-        self.unsent.push_str(&line);
+        writeln!(
+            self.unsent,
+            "{style}{mark}{style:#} {step} {DIM}· {note}{DIM:#}"
+        )
+        .ok();
     }
 
     fn error(&mut self, error: &Failure) {

@@ -6,6 +6,8 @@ mod text;
 
 use std::io::{self, BufWriter, Write};
 
+use anstream::AutoStream;
+use anstream::stream::RawStream;
 use anstyle::{AnsiColor, Style};
 use holdpoint_protocol::reply::Reply;
 
@@ -21,12 +23,19 @@ pub(crate) const BAD: Style = AnsiColor::Red.on_default().bold();
 
 /// Writes styled text to standard output, all at once.
 pub(crate) fn print(text: &str) -> io::Result<()> {
-    anstream::stdout().write_all(text.as_bytes())
+    write_styled(io::stdout(), text)
 }
 
 /// Writes styled text to standard error. If that is closed, there is nobody left to tell.
 pub(crate) fn report(text: &str) {
-    anstream::stderr().write_all(text.as_bytes()).ok();
+    write_styled(io::stderr(), text).ok();
+}
+
+/// Left to itself, `anstream` makes a system call for each piece between two styles that it drops.
+fn write_styled(mut stream: impl RawStream, text: &str) -> io::Result<()> {
+    let mut styled = AutoStream::new(Vec::new(), AutoStream::choice(&stream));
+    styled.write_all(text.as_bytes())?;
+    stream.write_all(&styled.into_inner())
 }
 
 /// Writes `value` to standard output as one line of JSON.
