@@ -1,6 +1,6 @@
 //! Refuses a cycle in the schedule, and a recovery from a task that is scheduled after it.
 
-use crate::laws::{graph, waits};
+use crate::laws::{sweep, waits};
 use crate::{Diagnostic, Workflow};
 
 pub(super) fn check(workflow: &Workflow, findings: &mut Vec<Diagnostic>) {
@@ -24,7 +24,7 @@ pub(super) fn check(workflow: &Workflow, findings: &mut Vec<Diagnostic>) {
         .filter(|wait| workflow[wait.on].wave > workflow[wait.task].wave)
         .collect();
     let pairs: Vec<_> = suspects.iter().map(|wait| (wait.task, wait.on)).collect();
-    for (wait, is_downstream) in suspects.iter().zip(graph::are_ordered(workflow, &pairs)) {
+    for (wait, is_downstream) in suspects.iter().zip(sweep::are_ordered(workflow, &pairs)) {
         if is_downstream {
             let (task, source) = (&workflow[wait.task].name, &workflow[wait.on].name);
             let message = format!("`{task}` cannot recover from `{source}`, which waits for it");

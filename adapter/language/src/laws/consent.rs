@@ -2,12 +2,13 @@
 //!
 //! A refused prompt succeeds with the value `false`, so merely waiting for it stops nothing.
 
-use std::collections::VecDeque;
+use std::cell::OnceCell;
 
 use serde_json::Value;
 
 use super::origin::Origins;
 use super::survey::{Effects, Survey};
+use super::sweep::{self, BATCH, Marks};
 use super::{graph, kleene};
 use crate::expr::{Reference, Root};
 use crate::model::Status;
@@ -15,71 +16,141 @@ use crate::{Diagnostic, Edit, Fix, Task, TaskId, Workflow, edit};
 
 pub(super) fn check(survey: &Survey, errors: &mut Vec<Diagnostic>) {
     let workflow = survey.workflow;
-    // The gate whose walk last came to each task.
-    let mut visitor: Vec<Option<TaskId>> = vec![None; workflow.tasks.len()];
-    let mut reported = vec![false; workflow.tasks.len()];
-    for gate in workflow
+    let tasks = workflow.tasks.iter();
+    let gates: Vec<_> = tasks.filter(|task| graph::is_confirmation(task)).collect();
+    if gates.is_empty() {
+        return;
+    }
+    let has_effect = |id: TaskId| survey.effects(id).any(Effects::EGRESS);
+    let mut effects: Vec<_> = workflow
         .tasks
         .iter()
-        .filter(|task| graph::is_confirmation(task))
-    {
-        let mut open = VecDeque::from([gate]);
-        while let Some(from) = open.pop_front() {
-            for task in from
-                .dependants
-                .iter()
-                .chain(&from.cleanups)
-                .map(|&id| &workflow[id])
+        .filter(|it| has_effect(it.id))
+        .collect();
+    let passages = vec![OnceCell::new(); workflow.tasks.len()];
+    for gates in gates.chunks(BATCH) {
+        let batch = Batch::of(gates);
+        let next = |id: TaskId| {
+            let task = &workflow[id];
+            let next = task.dependants.iter().chain(&task.cleanups).copied();
+            next.take(if has_effect(id) { 0 } else { usize::MAX })
+        };
+        let admits = |id: TaskId| {
+            let passage = || Passage::of(workflow, &workflow[id]);
+            batch.through(passages[id.index()].get_or_init(passage))
+        };
+        let seeds = (0..).zip(gates).map(|(bit, gate)| (gate.id, 1 << bit));
+        let refused = sweep::carry(workflow, seeds, next, admits);
+        effects.retain(|task| {
+            let gate = sweep::first(refused[task.id.index()]);
+            errors.extend(gate.map(|bit| unguarded(workflow, gates[bit], task)));
+            gate.is_none()
+        });
+    }
+}
+
+/// The gates after whose refusal a task would run, since nothing in it closes the route.
+#[derive(Clone, Default)]
+struct Passage {
+    /// Those of this wave and later ones.
+    from_wave: Option<usize>,
+    /// Those that the task names, in source order, each with a verdict of its own. A later one wins.
+    named: Vec<(TaskId, bool)>,
+}
+
+impl Passage {
+    fn of(workflow: &Workflow, task: &Task) -> Self {
+        let child = task.verb.child().and_then(|child| child.workflow.as_ref());
+        let asks_again = graph::is_confirmation(task)
+            || child.is_some_and(|child| child.tasks.iter().any(graph::is_confirmation));
+        if asks_again || graph::switch(task) == Some(false) {
+            return Self::default();
+        }
+        let mut passage = Self::of_condition(workflow, task);
+        let edges = task.edges.iter();
+        let other_outcomes = edges.filter(|edge| !edge.pass_set().contains(Status::Success));
+        passage
+            .named
+            .extend(other_outcomes.map(|edge| (edge.from, false)));
+        passage.named.sort_by_key(|&(gate, _)| gate);
+        passage
+    }
+
+    fn of_condition(workflow: &Workflow, task: &Task) -> Self {
+        let origins = Origins::of(task);
+        // An undecided condition gets the benefit of the doubt only if the answer could reach it.
+        let mut out_of_reach = Some(0);
+        let mut gates = Vec::new();
+        for reference in task.when.iter().flat_map(|when| origins.of_data(when)) {
+            match reference
+                .name_under(&Root::Tasks)
+                .map(|name| workflow.task(name))
             {
-                let is_new = visitor[task.id.index()].replace(gate.id) != Some(gate.id);
-                if !is_new || !runs_after_refusal(workflow, gate, task) {
-                    continue;
+                Some(Some(read)) => {
+                    out_of_reach = out_of_reach.map(|wave: usize| wave.max(read.wave));
+                    gates.extend(graph::is_confirmation(read).then_some(read.id));
                 }
-                if !survey.effects(task.id).any(Effects::EGRESS) {
-                    open.push_back(task);
-                } else if !std::mem::replace(&mut reported[task.id.index()], true) {
-                    errors.push(unguarded(workflow, gate, task));
-                }
+                None if reference.root != Root::Group => {}
+                _ => out_of_reach = None,
             }
+        }
+        gates.sort_unstable();
+        gates.dedup();
+        let runs_if_refused = |gate: TaskId| {
+            let known = |reference: &Reference| refusal(&workflow[gate], reference);
+            (gate, kleene::condition(&origins, &known) == Some(true))
+        };
+        let verdict = kleene::condition(&origins, &|_| None);
+        Self {
+            from_wave: verdict.map_or(out_of_reach, |runs| runs.then_some(0)),
+            named: gates.into_iter().map(runs_if_refused).collect(),
         }
     }
 }
 
-/// Whether nothing in `task` itself could close the route from a refused `gate`.
-fn runs_after_refusal(workflow: &Workflow, gate: &Task, task: &Task) -> bool {
-    let waits_for_another_outcome = task
-        .edges
-        .iter()
-        .any(|edge| edge.from == gate.id && !edge.pass_set().contains(Status::Success));
-    let child = task.verb.child().and_then(|child| child.workflow.as_ref());
-    let asks_again = graph::is_confirmation(task)
-        || child.is_some_and(|child| child.tasks.iter().any(graph::is_confirmation));
-    if waits_for_another_outcome || asks_again {
-        return false;
+/// What `reference` reads once `gate` has been refused, if that tells.
+fn refusal(gate: &Task, reference: &Reference) -> Option<Value> {
+    reference
+        .name_under(&Root::Tasks)
+        .filter(|name| name.value == gate.name.value && reference.steps.len() == 2)?;
+    match reference.field()?.as_str() {
+        "output" if gate.for_each.is_none() => Some(Value::Bool(false)),
+        "status" => Some(Status::Success.as_str().into()),
+        _ => None,
     }
-    let Some(when) = task.when.as_deref() else {
-        return true;
-    };
-    let refusal = |reference: &Reference| {
-        reference
-            .name_under(&Root::Tasks)
-            .filter(|name| name.value == gate.name.value && reference.steps.len() == 2)?;
-        match reference.field()?.as_str() {
-            "output" if gate.for_each.is_none() => Some(Value::Bool(false)),
-            "status" => Some(Status::Success.as_str().into()),
-            _ => None,
+}
+
+/// The gates of one sweep, in source order.
+struct Batch<'a> {
+    gates: &'a [&'a Task],
+    /// Their waves, latest first, each with the gates so far.
+    by_wave: Vec<(usize, Marks)>,
+}
+
+impl<'a> Batch<'a> {
+    fn of(gates: &'a [&'a Task]) -> Self {
+        let marked = (0..).zip(gates).map(|(bit, gate)| (gate.wave, 1 << bit));
+        let mut by_wave: Vec<(usize, Marks)> = marked.collect();
+        by_wave.sort_unstable_by(|one, other| other.cmp(one));
+        for index in 1..by_wave.len() {
+            by_wave[index].1 |= by_wave[index - 1].1;
         }
-    };
-    let origins = Origins::of(task);
-    // An undecided condition gets the benefit of the doubt only if the answer could reach it.
-    let may_carry_answer = |reference: &Reference| match reference.name_under(&Root::Tasks) {
-        Some(name) => workflow
-            .task(name)
-            .is_none_or(|read| read.id == gate.id || read.wave > gate.wave),
-        None => reference.root == Root::Group,
-    };
-    let verdict = graph::switch(task).or_else(|| kleene::condition(&origins, &refusal));
-    verdict.unwrap_or_else(|| !origins.of_data(when).into_iter().any(may_carry_answer))
+        Self { gates, by_wave }
+    }
+
+    /// Those whose refusal does not stop a task.
+    fn through(&self, Passage { from_wave, named }: &Passage) -> Marks {
+        let late = from_wave.map_or(0, |from| self.by_wave.partition_point(|it| it.0 >= from));
+        let mut marks = self.by_wave[..late].last().map_or(0, |it| it.1);
+        let (first, last) = (self.gates[0].id, self.gates[self.gates.len() - 1].id);
+        let named = &named[named.partition_point(|it| it.0 < first)..];
+        for &(id, runs) in named.iter().take_while(|it| it.0 <= last) {
+            if let Ok(bit) = self.gates.binary_search_by_key(&id, |gate| gate.id) {
+                marks = marks & !(1 << bit) | Marks::from(runs) << bit;
+            }
+        }
+        marks
+    }
 }
 
 fn unguarded(workflow: &Workflow, gate: &Task, task: &Task) -> Diagnostic {

@@ -28,17 +28,10 @@ pub(super) struct Flow {
 /// How far some content spreads.
 #[derive(Default)]
 pub(super) struct Spread {
-    /// Each task whose output holds it.
-    carriers: FxHashMap<TaskId, Carrier>,
+    /// Each task whose output holds it, and the task that passed it on, if any did.
+    carriers: FxHashMap<TaskId, Option<TaskId>>,
     /// Where it enters a verb, nearest to its origin first.
     pub(super) arrivals: Vec<Use>,
-}
-
-#[derive(Clone, Copy)]
-struct Carrier {
-    origin: TaskId,
-    /// The task that passed the content on, if any did.
-    from: Option<TaskId>,
 }
 
 impl Flow {
@@ -59,6 +52,11 @@ impl Flow {
         Self { uses }
     }
 
+    /// The uses of the content of `task`.
+    pub(super) fn uses_of(&self, task: TaskId) -> &[Use] {
+        &self.uses[task.index()]
+    }
+
     /// Follows content from the outputs of `origins` through each verb that `passes` it on.
     pub(super) fn spread(
         &self,
@@ -67,18 +65,15 @@ impl Flow {
     ) -> Spread {
         let mut pending = VecDeque::from_iter(origins);
         let mut spread = Spread::default();
-        spread.carriers.extend(
-            pending
-                .iter()
-                .map(|&origin| (origin, Carrier { origin, from: None })),
-        );
+        spread
+            .carriers
+            .extend(pending.iter().map(|&origin| (origin, None)));
         while let Some(carrier) = pending.pop_front() {
-            let (origin, from) = (spread.carriers[&carrier].origin, Some(carrier));
             for &found in &self.uses[carrier.index()] {
                 spread.arrivals.extend(found.in_body.then_some(found));
                 if (!found.in_body || passes(found.by)) && !spread.carriers.contains_key(&found.by)
                 {
-                    spread.carriers.insert(found.by, Carrier { origin, from });
+                    spread.carriers.insert(found.by, Some(carrier));
                     pending.push_back(found.by);
                 }
             }
@@ -90,12 +85,7 @@ impl Flow {
 impl Spread {
     /// The tasks that carried the content to `task`, which comes first.
     pub(super) fn back_from(&self, task: TaskId) -> impl Iterator<Item = TaskId> {
-        std::iter::successors(Some(task), |task| self.carriers.get(task)?.from)
-    }
-
-    /// Where the content in the output of `task` began, if it holds any.
-    pub(super) fn origin(&self, task: TaskId) -> Option<TaskId> {
-        Some(self.carriers.get(&task)?.origin)
+        std::iter::successors(Some(task), |task| *self.carriers.get(task)?)
     }
 }
 

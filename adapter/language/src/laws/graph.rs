@@ -14,27 +14,6 @@ pub(crate) fn predecessors(task: &Task) -> impl Iterator<Item = TaskId> {
         .chain(task.unwinds.iter().copied())
 }
 
-/// For each pair, whether the schedule puts its second task after its first.
-///
-/// One sweep of the graph answers many pairs, by carrying a bit for each to all that follows.
-pub(crate) fn are_ordered(workflow: &Workflow, pairs: &[(TaskId, TaskId)]) -> Vec<bool> {
-    let mut ordered = Vec::with_capacity(pairs.len());
-    for batch in pairs.chunks(u128::BITS as usize) {
-        let mut follows = vec![0_u128; workflow.tasks.len()];
-        for (bit, (first, _)) in batch.iter().enumerate() {
-            follows[first.index()] |= 1 << bit;
-        }
-        for &id in &workflow.order {
-            for edge in &workflow[id].edges {
-                follows[id.index()] |= follows[edge.from.index()];
-            }
-        }
-        let answers = batch.iter().enumerate();
-        ordered.extend(answers.map(|(bit, (_, second))| follows[second.index()] >> bit & 1 == 1));
-    }
-    ordered
-}
-
 pub(crate) fn calls(task: &Task, tool: &str) -> bool {
     task.verb.tool().is_some_and(|name| name.value == tool)
 }

@@ -1,31 +1,18 @@
 //! A secret goes only where its `egress:` says, and so does the output of a call that was given one.
 
-use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use std::borrow::Cow;
 
-use super::flow::{self, Flow, Spread};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::flow::{self, Flow};
 use super::graph;
 use super::needs::host_of;
 use super::survey::Survey;
-use crate::expr::{Data, Part, Reference, Root};
-use crate::model::{Egress, Secret, Target, Verb};
+use super::sweep::{self, BATCH, Marks};
+use crate::expr::{Data, Part, Reference, Root, Template};
+use crate::model::{Secret, Target, Verb};
+use crate::yaml::Node;
 use crate::{Diagnostic, Fix, Span, Task, TaskId, Workflow, catalogue, edit, permits};
-
-/// A task that reads a secret itself.
-struct Reader<'a> {
-    secret: &'a Secret,
-    task: TaskId,
-    span: Span,
-    in_body: bool,
-}
-
-/// Where a secret may go. Those that agree on it are followed together, however many they are.
-#[derive(PartialEq, Eq, Hash)]
-struct Clearance<'a> {
-    destinations: Vec<(&'a str, Option<&'a str>)>,
-    /// Its name, if it may be its own destination, since no other secret can then stand in for it.
-    itself: Option<&'a str>,
-}
 
 pub(super) fn check(survey: &Survey, errors: &mut Vec<Diagnostic>) {
     let workflow = survey.workflow;
@@ -33,244 +20,135 @@ pub(super) fn check(survey: &Survey, errors: &mut Vec<Diagnostic>) {
         return;
     }
     let flow = Flow::of(workflow);
-    let mut exports = exports(workflow);
-    let mut report_exports = |trail: &dyn Fn(&Reference) -> Option<Diagnostic>,
-                              errors: &mut Vec<_>| {
-        exports.retain(|export| trail(export).map(|leak| errors.push(leak)).is_none());
-    };
-    // A model's reply is not an echo of its prompt.
-    let passes = |task: TaskId| workflow[task].verb.prompting().is_none();
+    let tasks = workflow.tasks.iter();
+    let mut sinks: Vec<_> = tasks.map(|task| Sink::task(survey, task)).collect();
+    let outputs = workflow.outputs.values();
+    sinks.extend(outputs.map(|output| Sink::output(workflow, &output.value)));
+    let block = workflow
+        .document
+        .root()
+        .and_then(|root| root.get("secrets"));
+    let entries = block.into_iter().flat_map(Node::entries);
+    let declarations: FxHashMap<_, _> = entries.map(|it| (it.key.text(), it.value)).collect();
     // One finding for each place is enough, however many secrets end up there second-hand.
     let mut reported = FxHashSet::default();
-    for readers in readers(workflow).values() {
-        let origins = readers
-            .iter()
-            .filter(|reader| !reader.in_body || passes(reader.task));
-        let sources: FxHashMap<_, _> = origins
-            .clone()
-            .map(|reader| (reader.task, reader.secret))
-            .collect();
-        let spread = flow.spread(origins.map(|reader| reader.task), passes);
-        let carried_by = |carrier| {
-            let secret = sources.get(&spread.origin(carrier)?)?;
-            Some(Trail {
-                survey,
-                secret,
-                carrier: Some((carrier, &spread)),
-            })
-        };
-        let direct = readers
-            .iter()
-            .filter(|reader| reader.in_body)
-            .map(|reader| {
-                (
-                    Trail::direct(survey, reader.secret),
-                    reader.task,
-                    reader.span,
-                )
-            });
-        let arrivals = spread.arrivals.iter();
-        let derived =
-            arrivals.filter_map(|found| Some((carried_by(found.from)?, found.by, found.span)));
-        let mut judged = FxHashSet::default();
-        for (trail, task, span) in direct.chain(derived) {
-            if judged.insert((task, trail.secret.span))
-                && !reported.contains(&span)
-                && let Some(leak) = trail.leak(&workflow[task], span)
-            {
-                reported.insert(span);
-                errors.push(leak);
+    for first in (0..workflow.secrets.len()).step_by(BATCH) {
+        let batch = Batch::follow(workflow, first, &flow, &sinks);
+        for sink in &sinks {
+            for (read, bit) in batch.leaks(sink) {
+                if reported.insert(read.span) {
+                    let secret = &workflow.secrets[first + bit];
+                    let declaration = declarations.get(secret.name.as_str()).copied();
+                    errors.push(sink.leak(read, &batch.path(read, bit), secret, declaration));
+                }
             }
         }
-        report_exports(
-            &|export| {
-                flow::producers(workflow, export)
-                    .find_map(carried_by)?
-                    .export(export)
-            },
-            errors,
-        );
     }
-    report_exports(
-        &|export| Trail::direct(survey, workflow.secrets.get(secret_read(export)?)?).export(export),
-        errors,
-    );
 }
 
-fn readers(workflow: &Workflow) -> IndexMap<Clearance<'_>, Vec<Reader<'_>>, FxBuildHasher> {
-    let mut readers: IndexMap<_, Vec<_>, _> = IndexMap::default();
-    for task in &workflow.tasks {
+/// A place to which a secret may be sent: a task, or one of the workflow's outputs.
+#[derive(Default)]
+struct Sink<'a> {
+    task: Option<&'a Task>,
+    /// What `egress.to` calls it. A task with no verb sends nothing.
+    name: Option<&'a str>,
+    /// The host that it is written to call, if the permits admit it.
+    host: Option<String>,
+    /// The position of the secret that is its whole URL, if no other secret travels with that one.
+    own_secret: Option<usize>,
+    /// Those of secrets come first.
+    reads: Vec<Read>,
+}
+
+#[derive(Clone, Copy)]
+struct Read {
+    source: Source,
+    span: Span,
+    /// Whether the sink sends the value, rather than recovers with it.
+    is_sent: bool,
+    /// Whether the value may come back in the task's output.
+    is_echoed: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Source {
+    /// Its position among the workflow's.
+    Secret(usize),
+    Task(TaskId),
+}
+
+impl<'a> Sink<'a> {
+    fn task(survey: &Survey, task: &'a Task) -> Self {
+        let workflow = survey.workflow;
+        let mut sink = Self {
+            task: Some(task),
+            name: sink_name(task),
+            host: literal_host(task).filter(|host| survey.permits.hosts.admits(host)),
+            own_secret: own_secret(task).and_then(|name| workflow.secrets.get_index_of(name)),
+            reads: Vec::new(),
+        };
         let signing_key = signing_key(task);
         for (reference, in_body) in flow::reads(task) {
-            let span = reference.span();
-            let secret = secret_read(reference).and_then(|name| workflow.secrets.get(name));
-            if let Some(secret) = secret.filter(|_| signing_key != Some(span)) {
-                let reader = Reader {
-                    secret,
-                    task: task.id,
-                    span,
-                    in_body,
-                };
-                readers
-                    .entry(Clearance::of(secret))
-                    .or_default()
-                    .push(reader);
+            if signing_key != Some(reference.span()) || reference.root != Root::Secrets {
+                sink.note(workflow, reference, in_body, !in_body || echoes(task));
             }
         }
+        let is_second_hand = |read: &Read| matches!(read.source, Source::Task(_));
+        sink.reads.sort_by_key(is_second_hand);
+        sink
     }
-    readers
-}
 
-/// What the workflow's outputs read.
-fn exports(workflow: &Workflow) -> Vec<&Reference> {
-    let mut exports = Vec::new();
-    for output in workflow.outputs.values() {
-        output
-            .value
-            .each_reference(&mut |reference| exports.push(reference));
-    }
-    exports
-}
-
-impl<'a> Clearance<'a> {
-    fn of(secret: &'a Secret) -> Self {
-        let rules = secret.egress.iter();
-        let destination = |rule: &'a Egress| {
-            (
-                rule.to.as_str(),
-                rule.host.as_ref().map(|host| host.as_str()),
-            )
+    fn output(workflow: &Workflow, value: &Template) -> Self {
+        let mut sink = Self {
+            name: Some("outputs"),
+            ..Self::default()
         };
-        Self {
-            destinations: rules.clone().map(destination).collect(),
-            itself: rules
-                .clone()
-                .any(|rule| rule.host_from_self)
-                .then(|| secret.name.as_str()),
-        }
-    }
-}
-
-/// One secret on its way to one place.
-struct Trail<'a> {
-    survey: &'a Survey<'a>,
-    secret: &'a Secret,
-    /// The task whose output brings it there, unless it is read there itself.
-    carrier: Option<(TaskId, &'a Spread)>,
-}
-
-impl<'a> Trail<'a> {
-    fn direct(survey: &'a Survey<'a>, secret: &'a Secret) -> Self {
-        let carrier = None;
-        Self {
-            survey,
-            secret,
-            carrier,
-        }
+        value.each_reference(&mut |reference| sink.note(workflow, reference, true, false));
+        sink
     }
 
-    fn leak(&self, task: &Task, span: Span) -> Option<Diagnostic> {
-        let sink = sink(task)?;
-        let mut rules = self
-            .secret
-            .egress
-            .iter()
-            .filter(|rule| rule.to.value == sink)
-            .peekable();
-        let is_listed = rules.peek().is_some();
-        if rules.any(|rule| self.reaches_its_host(rule, task)) {
-            return None;
-        }
-        let clause = match (literal_host(task), self.is_the_destination(task)) {
-            (Some(host), _) => format!(
-                "{{ to: {}, host: {} }}",
-                edit::quote(sink),
-                edit::quote(&host)
-            ),
-            (None, true) => format!("{{ to: {}, host_from_self: true }}", edit::quote(sink)),
-            (None, false) => format!("{{ to: {} }}", edit::quote(sink)),
-        };
-        let limit = if is_listed {
-            "does not allow with this destination"
+    fn note(&mut self, workflow: &Workflow, reference: &Reference, is_sent: bool, is_echoed: bool) {
+        let secret = secret_read(reference).and_then(|name| workflow.secrets.get_index_of(name));
+        let tasks = flow::producers(workflow, reference).map(Source::Task);
+        let sources = secret.map(Source::Secret).into_iter().chain(tasks);
+        self.reads.extend(sources.map(|source| Read {
+            source,
+            span: reference.span(),
+            is_sent,
+            is_echoed,
+        }));
+    }
+
+    /// The finding for `secret`, which comes by way of `path`.
+    fn leak(&self, read: Read, path: &str, secret: &Secret, entry: Option<Node>) -> Diagnostic {
+        let (name, to) = (&secret.name, self.name.unwrap_or_default());
+        let mut clause = format!("to: {}", edit::quote(to));
+        let finding = if let Some(task) = self.task {
+            if let Some(host) = literal_host(task) {
+                clause = format!("{clause}, host: {}", edit::quote(&host));
+            } else if own_secret(task) == Some(name) {
+                clause.push_str(", host_from_self: true");
+            }
+            let limit = if secret.egress.iter().any(|rule| rule.to.value == to) {
+                "does not allow with this destination"
+            } else {
+                "does not list"
+            };
+            let message = format!(
+                "a secret reaches `{to}`, which its `egress:` {limit}: {path} → {}",
+                task.name
+            );
+            Diagnostic::new("NIKA-SEC-006", read.span, message).in_task(&task.name)
         } else {
-            "does not list"
+            let message = format!("a secret may reach the workflow's outputs: {path} → outputs");
+            Diagnostic::new("NIKA-SEC-007", read.span, message)
         };
-        let message = format!(
-            "a secret reaches `{sink}`, which its `egress:` {limit}: {} → {}",
-            self.path(),
-            task.name
-        );
-        Some(
-            self.finding("NIKA-SEC-006", span, message, &clause)
-                .in_task(&task.name),
-        )
-    }
-
-    fn export(&self, reference: &Reference) -> Option<Diagnostic> {
-        if self
-            .secret
-            .egress
-            .iter()
-            .any(|rule| rule.to.value == "outputs")
-        {
-            return None;
-        }
-        let message = format!(
-            "a secret may reach the workflow's outputs: {} → outputs",
-            self.path()
-        );
-        Some(self.finding(
-            "NIKA-SEC-007",
-            reference.span(),
-            message,
-            "{ to: \"outputs\" }",
-        ))
-    }
-
-    fn reaches_its_host(&self, rule: &Egress, task: &Task) -> bool {
-        match &rule.host {
-            Some(allowed) => literal_host(task).is_some_and(|host| {
-                host == permits::canonical_host(allowed) && self.survey.permits.hosts.admits(&host)
-            }),
-            None if rule.host_from_self => self.is_the_destination(task),
-            None => true,
-        }
-    }
-
-    /// Whether the secret is the whole URL, and no other secret travels with it.
-    fn is_the_destination(&self, task: &Task) -> bool {
-        let is_this = |reference: &Reference| secret_read(reference) == Some(&self.secret.name);
-        let url = destination(task).and_then(|url| url.as_expr()?.as_reference());
-        url.is_some_and(is_this)
-            && flow::reads(task).all(|(reference, in_body)| {
-                !in_body || reference.root != Root::Secrets || is_this(reference)
-            })
-    }
-
-    fn path(&self) -> String {
-        let name = &self.secret.name;
-        match self.carrier {
-            Some((carrier, spread)) => format!(
-                "secrets.{name} → {}",
-                graph::route(self.survey.workflow, spread.back_from(carrier))
-            ),
-            None => format!("secrets.{name}"),
-        }
-    }
-
-    fn finding(&self, code: &'static str, span: Span, message: String, clause: &str) -> Diagnostic {
-        let name = &self.secret.name;
-        let entry = self
-            .survey
-            .workflow
-            .document
-            .root()
-            .and_then(|root| root.get("secrets")?.get(name));
+        let clause = format!("{{ {clause} }}");
         let edit = entry.map(|entry| match entry.get("egress") {
-            Some(list) => edit::push(list, clause),
+            Some(list) => edit::push(list, &clause),
             None => edit::set(entry, "egress", &format!("[{clause}]")),
         });
-        Diagnostic::new(code, span, message)
+        finding
             .with_help(format!(
                 "if that is meant, add `egress: [{clause}]` to `secrets.{name}`"
             ))
@@ -281,6 +159,138 @@ impl<'a> Trail<'a> {
     }
 }
 
+/// The secrets of one sweep: where they end up, and where they may.
+struct Batch<'a> {
+    workflow: &'a Workflow,
+    /// Those of the tasks come first.
+    sinks: &'a [Sink<'a>],
+    /// The position of its first secret among the workflow's.
+    first: usize,
+    /// Those that each task's output may hold.
+    held: Vec<Marks>,
+    /// By `egress.to`.
+    cleared: FxHashMap<&'a str, Cleared<'a>>,
+}
+
+/// The secrets that may go to one kind of sink.
+#[derive(Default)]
+struct Cleared<'a> {
+    anywhere: Marks,
+    to_itself: Marks,
+    to_host: FxHashMap<Cow<'a, str>, Marks>,
+}
+
+impl<'a> Batch<'a> {
+    fn follow(workflow: &'a Workflow, first: usize, flow: &Flow, sinks: &'a [Sink<'a>]) -> Self {
+        let mut batch = Self {
+            workflow,
+            sinks,
+            first,
+            held: vec![0; workflow.tasks.len()],
+            cleared: FxHashMap::default(),
+        };
+        for (bit, secret) in (0..BATCH).zip(workflow.secrets[first..].values()) {
+            for rule in &secret.egress {
+                let cleared = batch.cleared.entry(&rule.to).or_default();
+                *match &rule.host {
+                    _ if rule.to.value == "outputs" => &mut cleared.anywhere,
+                    Some(host) => cleared
+                        .to_host
+                        .entry(permits::canonical_host(host))
+                        .or_default(),
+                    None if rule.host_from_self => &mut cleared.to_itself,
+                    None => &mut cleared.anywhere,
+                } |= 1 << bit;
+            }
+        }
+        let seeds = workflow.tasks.iter().zip(sinks).map(|(task, sink)| {
+            let echoed = sink.reads.iter().filter(|read| read.is_echoed);
+            (
+                task.id,
+                echoed.fold(0, |all, read| all | batch.in_value(read)),
+            )
+        });
+        let next = |id| {
+            let uses = flow.uses_of(id).iter();
+            let echoed = uses.filter(|it| !it.in_body || echoes(&workflow[it.by]));
+            echoed.map(|it| it.by)
+        };
+        batch.held = sweep::carry(workflow, seeds, next, |_| Marks::MAX);
+        batch
+    }
+
+    /// The secrets that the value of `read` may hold.
+    fn in_value(&self, read: &Read) -> Marks {
+        match read.source {
+            Source::Secret(position) => self.mark(position),
+            Source::Task(id) => self.held[id.index()],
+        }
+    }
+
+    fn mark(&self, position: usize) -> Marks {
+        let bit = position.checked_sub(self.first).filter(|&bit| bit < BATCH);
+        bit.map_or(0, |bit| 1 << bit)
+    }
+
+    fn cleared_for(&self, sink: &Sink) -> Marks {
+        let Some(name) = sink.name else {
+            return Marks::MAX;
+        };
+        self.cleared.get(name).map_or(0, |cleared| {
+            let to_host = sink.host.as_deref().and_then(|it| cleared.to_host.get(it));
+            let own = sink.own_secret.map_or(0, |position| self.mark(position));
+            cleared.anywhere | to_host.unwrap_or(&0) | cleared.to_itself & own
+        })
+    }
+
+    /// Each read that is the first to bring `sink` a secret that it may not have, with that secret.
+    fn leaks(&self, sink: &Sink) -> impl Iterator<Item = (Read, usize)> {
+        let mut passed = None;
+        let sent = sink.reads.iter().filter(|read| read.is_sent);
+        sent.filter_map(move |read| {
+            let secrets = Some(self.in_value(read)).filter(|&secrets| secrets != 0)?;
+            let passed = passed.get_or_insert_with(|| self.cleared_for(sink));
+            let bit = sweep::first(secrets & !*passed)?;
+            *passed |= secrets;
+            Some((*read, bit))
+        })
+    }
+
+    /// The secret at `bit`, and the tasks that carry it to `read`.
+    fn path(&self, read: Read, bit: usize) -> String {
+        let name = &self.workflow.secrets[self.first + bit].name;
+        let carrier = |read: &Read| match read.source {
+            Source::Task(id) => Some(id),
+            Source::Secret(_) => None,
+        };
+        let earlier = |id: &TaskId| {
+            let mut reads = self.sinks[id.index()].reads.iter();
+            carrier(reads.find(|read| read.is_echoed && self.in_value(read) >> bit & 1 == 1)?)
+        };
+        match graph::route(
+            self.workflow,
+            std::iter::successors(carrier(&read), earlier),
+        ) {
+            route if route.is_empty() => format!("secrets.{name}"),
+            route => format!("secrets.{name} → {route}"),
+        }
+    }
+}
+
+/// Whether the task's output may repeat what it was given. A model's reply is not an echo.
+fn echoes(task: &Task) -> bool {
+    task.verb.prompting().is_none()
+}
+
+/// The secret that is the task's whole URL, if no other secret travels with it.
+fn own_secret(task: &Task) -> Option<&str> {
+    let name = secret_read(destination(task)?.as_expr()?.as_reference()?)?;
+    let is_alone = flow::reads(task).all(|(reference, in_body)| {
+        !in_body || reference.root != Root::Secrets || secret_read(reference) == Some(name)
+    });
+    is_alone.then_some(name)
+}
+
 fn secret_read(reference: &Reference) -> Option<&str> {
     reference
         .name_under(&Root::Secrets)
@@ -288,7 +298,7 @@ fn secret_read(reference: &Reference) -> Option<&str> {
 }
 
 /// What `egress.to` calls the task.
-fn sink(task: &Task) -> Option<&str> {
+fn sink_name(task: &Task) -> Option<&str> {
     match &task.verb {
         Verb::Invoke(invoke) => Some(match &invoke.target {
             Target::Tool(name) | Target::Registry(name) => name,

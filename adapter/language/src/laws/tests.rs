@@ -237,6 +237,62 @@ fn a_leak_names_its_own_secret_among_those_with_one_clearance() {
 }
 
 #[test]
+fn each_of_many_secrets_is_judged_by_its_own_egress() {
+    let secret = |index: usize| {
+        let sink = if index % 150 == 149 { "infer" } else { "exec" };
+        format!(
+            "s{index}: {{ source: env, key: K, egress: [{{ to: 'nika:log' }}, {{ to: {sink} }}] }}"
+        )
+    };
+    let secrets: Vec<_> = (0..300).map(secret).collect();
+    let head = format!("{ANY}\nsecrets: {{ {} }}", secrets.join(", "));
+    let pair = |index| {
+        let log = format!(
+            "invoke: {{ tool: 'nika:log', args: {{ message: '${{{{ secrets.s{index} }}}}' }} }}"
+        );
+        let run = "exec: { command: [run], stdin: '${{ with.x }}' }";
+        format!(
+            "a{index}: {{ {log} }}\n  b{index}: {{ with: {{ x: '${{{{ tasks.a{index}.output }}}}' }}, {run} }}"
+        )
+    };
+    let tasks: Vec<_> = (0..300).map(pair).collect();
+    let errors = check(&head, &[&tasks.join("\n  ")]).errors;
+    let paths = errors
+        .iter()
+        .filter_map(|it| it.message.rsplit(": ").next());
+    assert_eq!(
+        paths.collect::<Vec<_>>(),
+        ["secrets.s149 → a149 → b149", "secrets.s299 → a299 → b299"]
+    );
+}
+
+#[test]
+fn the_one_gate_among_many_that_goes_untested_is_named() {
+    for untested in [0, 127, 128, 299] {
+        let gate = |index| ASK.replace("ask", &format!("g{index}"));
+        let mut tasks: Vec<_> = (0..300).map(gate).collect();
+        let bind = |index| format!("a{index}: '${{{{ tasks.g{index}.output }}}}'");
+        let bindings: Vec<_> = (0..300).map(bind).collect();
+        let tested = (0..300).filter(|&index| index != untested);
+        let tests: Vec<_> = tested
+            .map(|index| format!("with.a{index} == true"))
+            .collect();
+        let (bindings, tests) = (bindings.join(", "), tests.join(" && "));
+        tasks.push(format!(
+            "act: {{ with: {{ {bindings} }}, when: '${{{{ {tests} }}}}', {RUN} }}"
+        ));
+        let errors = check(ANY, &[&tasks.join("\n  ")]).errors;
+        let messages: Vec<_> = errors.into_iter().map(|error| error.message).collect();
+        assert_eq!(
+            messages,
+            [format!(
+                "`act` would run even if `g{untested}` were refused"
+            )]
+        );
+    }
+}
+
+#[test]
 fn no_program_follows_the_network_by_any_route() {
     let get = format!("a: {{ {GET} }}");
     let errors = check(

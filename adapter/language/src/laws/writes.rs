@@ -3,9 +3,9 @@
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use super::graph;
 use super::origin::{Origins, dotted};
 use super::resolve::Resolver;
+use super::{graph, sweep};
 use crate::expr::{Root, Template};
 use crate::{Diagnostic, Task, Workflow, permits};
 
@@ -36,7 +36,7 @@ pub(super) fn check(workflow: &Workflow, errors: &mut Vec<Diagnostic>) {
     let pairs: Vec<_> = neighbours
         .map(|[(earlier, _), (later, _)]| (earlier.id, later.id))
         .collect();
-    let mut ordered = graph::are_ordered(workflow, &pairs).into_iter();
+    let mut ordered = sweep::are_ordered(workflow, &pairs).into_iter();
     for (File::Path(file) | File::Input(file), writers) in &writers {
         for (task, path) in writers.iter().filter(|(task, _)| task.for_each.is_some()) {
             let finding = Diagnostic::new(
