@@ -1,6 +1,7 @@
 //! The contracts that a run keeps: typed inputs, typed outputs, and a task's `returns`.
 
 use holdpoint_protocol::{Category, Failure};
+use rustc_hash::FxHashMap;
 use serde_json::{Map, Value};
 
 use super::Type;
@@ -24,13 +25,16 @@ pub struct InputErrors(pub Vec<String>);
 impl Supplied {
     /// Text is JSON if that fits `ty`, and else itself. So `007` and `1.10` stay as they were typed
     /// for an input that takes only strings.
-    fn read_as(self, ty: &Type) -> Value {
-        match self {
-            Self::Value(value) => value,
-            Self::Text(text) => match serde_json::from_str(&text) {
-                Ok(json) if ty.validate(&json).is_ok() || !ty.may_overlap(&Type::STRING) => json,
-                _ => Value::String(text),
-            },
+    fn read_as(self, ty: &Type) -> Result<Value, serde_json::Error> {
+        let text = match self {
+            Self::Value(value) => return Ok(value),
+            Self::Text(text) => text,
+        };
+        let takes_text = ty.may_overlap(&Type::STRING);
+        match serde_json::from_str(&text) {
+            Ok(json) if !takes_text || ty.validate(&json).is_ok() => Ok(json),
+            Err(error) if !takes_text && text.trim_start().starts_with(['{', '[']) => Err(error),
+            _ => Ok(Value::String(text)),
         }
     }
 }
@@ -43,7 +47,7 @@ impl Workflow {
         supplied: impl IntoIterator<Item = (String, Supplied)>,
     ) -> Result<Map<String, Value>, InputErrors> {
         let mut problems = Vec::new();
-        let mut given = Map::new();
+        let mut given = FxHashMap::default();
         for (name, value) in supplied {
             match self.inputs.get(&name) {
                 Some(input) => drop(given.insert(name, value.read_as(&input.ty))),
@@ -52,7 +56,13 @@ impl Workflow {
         }
         let mut bound = Map::new();
         for (name, input) in &self.inputs {
-            let value = given.swap_remove(name);
+            let value = match given.remove(name).transpose() {
+                Ok(value) => value,
+                Err(error) => {
+                    problems.push(format!("the input `{name}` is not valid JSON: {error}"));
+                    continue;
+                }
+            };
             if let Some(Err(mismatch)) = value.as_ref().map(|value| input.ty.validate(value)) {
                 problems.push(format!("the input `{name}` has the wrong type: {mismatch}"));
             }

@@ -155,6 +155,10 @@ fn supplied_text_is_read_as_the_declared_type() {
         Ok(json!({"v": "", "n": 5, "l": [true]}))
     );
     assert_eq!(
+        bind(&[("l", "[true,]"), ("v", "[")]).unwrap_err(),
+        ["the input `l` is not valid JSON: trailing comma at line 1 column 7"]
+    );
+    assert_eq!(
         bind(&[("n", "five"), ("vv", "")]).unwrap_err(),
         [
             "there is no input `vv`: the workflow declares `v`, `n`, `l`. Did you mean `v`?",
