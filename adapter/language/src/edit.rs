@@ -5,6 +5,9 @@
 use crate::yaml::{Entry, Kind, Node, Style};
 use crate::{Edit, Span};
 
+/// Texts are compared this many bytes at a time, which is far faster than one by one.
+const CHUNK: usize = 64;
+
 /// `text` with `edits` made. An edit that overlaps an earlier one is left out.
 pub fn apply<'a>(text: &str, edits: impl IntoIterator<Item = &'a Edit>) -> String {
     let mut edits: Vec<&Edit> = edits.into_iter().collect();
@@ -101,9 +104,7 @@ pub fn remove(map: Node<'_>, entry: Entry<'_>) -> Edit {
         if !rest.is_empty() {
             return Edit::delete(Span::new(span.start, last.end - rest.len()));
         }
-        let next_line = text[last.end..]
-            .find('\n')
-            .map_or(text.len(), |at| last.end + at + 1);
+        let next_line = last.end + leading_newline(&text[last.end..]).map_or(0, str::len);
         return Edit::delete(Span::new(first.start, next_line));
     }
     match others.clone().find(|other| other.start > span.start) {
@@ -120,21 +121,51 @@ pub fn quote(text: &str) -> String {
     serde_json::Value::from(text).to_string()
 }
 
-/// The line that holds `offset`, without its ending.
+/// The line that holds `offset`, without its ending, which is LF, CRLF or CR as it is in YAML.
 pub fn line_at(text: &str, offset: usize) -> Span {
     let bytes = text.as_bytes();
-    let start = memchr::memrchr(b'\n', &bytes[..offset]).map_or(0, |at| at + 1);
-    let end = memchr::memchr(b'\n', &bytes[offset..]).map_or(text.len(), |at| offset + at);
-    Span::new(start, end - usize::from(bytes[start..end].ends_with(b"\r")))
+    let splits_ending = bytes[..offset].ends_with(b"\r") && bytes[offset..].starts_with(b"\n");
+    let (before, after) = bytes.split_at(offset - usize::from(splits_ending));
+    let start = memchr::memrchr2(b'\n', b'\r', before).map_or(0, |at| at + 1);
+    let rest = memchr::memchr2(b'\n', b'\r', after).unwrap_or(after.len());
+    Span::new(start, before.len() + rest)
+}
+
+/// The number of the line on which `text` ends, counted from one.
+pub fn last_line(text: &str) -> usize {
+    1 + text.matches(['\r', '\n']).count() - text.matches("\r\n").count()
+}
+
+/// The line ending that `text` starts with, if any.
+fn leading_newline(text: &str) -> Option<&'static str> {
+    let endings = ["\r\n", "\n", "\r"];
+    endings.into_iter().find(|ending| text.starts_with(ending))
+}
+
+/// The length of the longest start that two texts share.
+pub fn common_prefix(one: &str, other: &str) -> usize {
+    let chunks = one.as_bytes().chunks_exact(CHUNK);
+    let same = CHUNK * count_equal(chunks, other.as_bytes().chunks_exact(CHUNK));
+    let rest = count_equal(&one.as_bytes()[same..], &other.as_bytes()[same..]);
+    one.floor_char_boundary(same + rest)
+}
+
+/// The length of the longest end that two texts share.
+pub fn common_suffix(one: &str, other: &str) -> usize {
+    let chunks = one.as_bytes().rchunks_exact(CHUNK);
+    let same = CHUNK * count_equal(chunks, other.as_bytes().rchunks_exact(CHUNK));
+    let rest = count_equal(one.bytes().rev().skip(same), other.bytes().rev().skip(same));
+    one.len() - one.ceil_char_boundary(one.len() - same - rest)
+}
+
+fn count_equal<I: IntoIterator<Item: PartialEq>>(one: I, other: I) -> usize {
+    let pairs = one.into_iter().zip(other);
+    pairs.take_while(|(one, other)| one == other).count()
 }
 
 /// The line ending that `text` uses.
 pub fn newline(text: &str) -> &'static str {
-    if text[line_at(text, 0).end..].starts_with('\r') {
-        "\r\n"
-    } else {
-        "\n"
-    }
+    leading_newline(&text[line_at(text, 0).end..]).unwrap_or("\n")
 }
 
 /// As many spaces as stand before `node` on its line.
@@ -172,9 +203,9 @@ pub(crate) fn append(collection: Node<'_>, item: &str) -> Edit {
 mod tests {
     use super::*;
 
-    /// `text` after the edit that `make` gives for the node under `k`, with either line ending.
+    /// `text` after the edit that `make` gives for the node under `k`, with each line ending.
     fn assert_edits(text: &str, make: impl Fn(Node<'_>) -> Edit, expected: &str) {
-        for newline in ["\n", "\r\n"] {
+        for newline in ["\n", "\r\n", "\r"] {
             let text = text.replace('\n', newline);
             let (document, _) = crate::yaml::parse(text.as_str());
             let edit = make(document.root().unwrap().get("k").unwrap());

@@ -22,7 +22,7 @@ pub mod suggest;
 pub mod types;
 pub mod yaml;
 
-pub use check::{Checked, Fixed, MAX_CALL_DEPTH, beside, check, fix, parse};
+pub use check::{Checked, Checker, Fixed, MAX_CALL_DEPTH, beside, check, fix, parse, reparse};
 pub use diagnostic::{Diagnostic, Edit, Fix, Related};
 pub use files::{Disk, Files, MemoryFiles, Source};
 pub use model::{Task, TaskId, Workflow};

@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::session::{Session, beside, reason};
 use crate::expr::Template;
 use crate::files::normalize;
+use crate::laws::grant;
 use crate::model::{Prompting, Schema, Skill, Verb};
 use crate::permits::{Grant, Permits};
 use crate::yaml::{self, Kind, MAX_SCALAR_BYTES, OffsetMap};
@@ -19,6 +20,8 @@ use crate::{Diagnostic, Name, Workflow, parse};
 const PROJECT_FILE: &str = "nika.yaml";
 /// How many folders above a workflow the project's root may be.
 const MAX_CLIMB: usize = 16;
+/// How many files that lack a permit come with a fix. The rest get theirs as these are mended.
+const MAX_FIXES: usize = 16;
 
 /// Reads for one workflow.
 struct Attacher<'a, 'f> {
@@ -26,15 +29,39 @@ struct Attacher<'a, 'f> {
     path: &'a Path,
     permits: Option<&'a Permits>,
     findings: &'a mut Vec<Diagnostic>,
+    denials: Vec<Denial>,
+}
+
+/// A file that was not read for want of a permit.
+pub(super) struct Denial {
+    /// The position of its finding.
+    finding: usize,
+    grant: Grant,
+}
+
+/// Adds the fix to the first few `denials`. It needs the children too, if it writes a whole block.
+pub(super) fn offer_permits(
+    workflow: &Workflow,
+    denials: Vec<Denial>,
+    findings: &mut [Diagnostic],
+) {
+    for Denial { finding, grant } in denials.into_iter().take(MAX_FIXES) {
+        findings[finding].fixes.extend(grant::add(workflow, grant));
+    }
 }
 
 impl Session<'_> {
-    pub(super) fn attach(&mut self, workflow: &mut Workflow, findings: &mut Vec<Diagnostic>) {
+    pub(super) fn attach(
+        &mut self,
+        workflow: &mut Workflow,
+        findings: &mut Vec<Diagnostic>,
+    ) -> Vec<Denial> {
         let mut attacher = Attacher {
             session: self,
             path: &workflow.path,
             permits: workflow.permits.as_deref(),
             findings,
+            denials: Vec::new(),
         };
         for task in &mut workflow.tasks {
             match &mut task.verb {
@@ -48,6 +75,7 @@ impl Session<'_> {
                 _ => {}
             }
         }
+        attacher.denials
     }
 
     /// The folder that holds `target` and is no higher than the project's root. That root is the
@@ -223,6 +251,8 @@ impl Attacher<'_, '_> {
                 "needs a permit, and the workflow has no `permits` block",
             ),
         };
+        let finding = self.findings.len();
+        self.denials.push(Denial { finding, grant });
         let finding = Diagnostic::new(code, file.span, format!("reading `{file}` {problem}"));
         self.findings.push(
             finding.with_help("its text reaches the model, so list it under `permits.fs.read`"),

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::session::{Session, beside, reason};
+use crate::edit::last_line;
 use crate::model::{Target, Verb};
 use crate::{Diagnostic, Name, Workflow};
 
@@ -78,10 +79,10 @@ impl Session<'_> {
                 format!("`{written}` cannot be read: {}", reason(&error)),
             )
         })?;
-        let (workflow, mut errors) = self.check(path, &text);
+        let (workflow, mut errors) = self.check(path, Arc::clone(&text));
         // A cycle is every caller's own fault, so it is never among those left out.
         errors.sort_by_key(|error| error.code != UNBOUNDED);
-        let line = |error: Diagnostic| (text[..error.span.start].matches('\n').count() + 1, error);
+        let line = |error: Diagnostic| (last_line(&text[..error.span.start]), error);
         let children = workflow
             .tasks
             .iter()

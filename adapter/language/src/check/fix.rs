@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::{Checked, check};
+use super::{Checked, Checker};
 use crate::{Files, Fix, edit};
 
 /// One fix can uncover the next, as when a list of tasks becomes a map.
@@ -36,7 +36,8 @@ pub fn fix(
     files: &dyn Files,
     choose: impl Fn(&Checked) -> Vec<&Fix>,
 ) -> Fixed {
-    let mut checked = check(path, text, files);
+    let mut rounds = Checker::default();
+    let mut checked = rounds.check(path, text.into(), files);
     let mut applied = Vec::new();
     for _ in 0..MAX_ROUNDS {
         let round = independent(choose(&checked).into_iter());
@@ -47,7 +48,7 @@ pub fn fix(
             checked.workflow.text(),
             round.iter().flat_map(|fix| &fix.edits),
         );
-        let next = check(path, &text, files);
+        let next = rounds.check(path, text.into(), files);
         if next.workflow.document.damage().len() > checked.workflow.document.damage().len() {
             break;
         }

@@ -82,6 +82,7 @@ impl Links {
         } else {
             &task.with
         };
+        links.edges.reserve_exact(bindings.len() + task.after.len());
         for (index, binding) in bindings.iter().enumerate() {
             binding.value.each_reference(&mut |reference| {
                 let edge = |from, kind| Edge {

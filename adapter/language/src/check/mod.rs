@@ -17,9 +17,9 @@ use std::sync::Arc;
 
 pub use self::compose::MAX_CALL_DEPTH;
 pub use self::fix::{Fixed, fix};
-use self::session::Session;
 pub use self::session::beside;
-use crate::{Diagnostic, Edit, Files, Fix, Source, Span, Workflow, edit};
+use self::session::{Session, Trees};
+use crate::{Diagnostic, Edit, Files, Fix, Source, Span, Workflow, edit, yaml};
 
 /// How many findings have their line searched for an invisible cause.
 const MAX_INSPECTED: usize = 50;
@@ -44,26 +44,49 @@ impl Checked {
 
 /// Checks `text`, the workflow at `path`, and reads from `files` whatever it names.
 pub fn check(path: &Path, text: &str, files: &dyn Files) -> Checked {
-    let mut session = Session::new(path, files);
-    let (workflow, errors) = session.check(path, text);
-    let mut lints = Vec::new();
-    crate::lints::check(&workflow, &mut lints);
-    drop_echoes(&workflow, &mut lints);
-    let own = Source {
-        path: path.to_owned(),
-        text: workflow.document.shared_text(),
-    };
-    Checked {
-        workflow: Arc::new(workflow),
-        errors,
-        lints,
-        sources: [own].into_iter().chain(session.into_sources()).collect(),
+    Checker::default().check(path, text.into(), files)
+}
+
+/// Checks a workflow as it is edited. Each result is that of [`check`], but of its files' YAML only
+/// what has changed since the last one is parsed again.
+#[derive(Debug, Default)]
+pub struct Checker {
+    trees: Trees,
+}
+
+impl Checker {
+    pub fn check(&mut self, path: &Path, text: Arc<str>, files: &dyn Files) -> Checked {
+        let mut session = Session::new(path, files, std::mem::take(&mut self.trees));
+        let (workflow, errors) = session.check(path, text);
+        let mut lints = Vec::new();
+        crate::lints::check(&workflow, &mut lints);
+        drop_echoes(&workflow, &mut lints);
+        self.trees = std::mem::take(&mut session.trees);
+        let own = Source {
+            path: path.to_owned(),
+            text: workflow.document.shared_text(),
+        };
+        Checked {
+            workflow: Arc::new(workflow),
+            errors,
+            lints,
+            sources: [own].into_iter().chain(session.into_sources()).collect(),
+        }
     }
 }
 
 /// Builds the model and its graph, reading no file and applying no law.
 pub fn parse(text: &str) -> (Workflow, Vec<Diagnostic>) {
-    let (mut workflow, mut findings) = crate::parse::read(text);
+    model(yaml::parse(text))
+}
+
+/// [`parse`], which goes faster for being given an `earlier` version of the workflow.
+pub fn reparse(text: &str, earlier: &Workflow) -> (Workflow, Vec<Diagnostic>) {
+    model(yaml::reparse(text.into(), Some(&earlier.document)))
+}
+
+fn model(parsed: (yaml::Document, Vec<Diagnostic>)) -> (Workflow, Vec<Diagnostic>) {
+    let (mut workflow, mut findings) = crate::parse::read(parsed);
     resolve(&mut workflow, &mut findings);
     tidy(&workflow, &mut findings);
     (workflow, findings)
@@ -114,7 +137,7 @@ fn drop_echoes(workflow: &Workflow, findings: &mut Vec<Diagnostic>) {
         .document
         .root()
         .into_iter()
-        .flat_map(crate::yaml::Node::entries);
+        .flat_map(yaml::Node::entries);
     let blocks = blocks.filter(|block| block.key.text() != "tasks" || workflow.tasks.is_empty());
     let mut starts: Vec<usize> = blocks.map(|block| block.key.span().start).collect();
     starts.extend(workflow.tasks.iter().map(|task| task.span.start));

@@ -7,14 +7,19 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
+use super::attachments::offer_permits;
 use super::compose::Callee;
 use crate::files::normalize;
+use crate::yaml::{self, Document};
 use crate::{Diagnostic, Files, Source, Workflow};
 
 /// The most files that one check reads.
 const MAX_FILES: usize = 1_000;
 /// The most bytes that those files hold.
 const MAX_BYTES: usize = 32 << 20;
+
+/// The YAML of each workflow of a check.
+pub(super) type Trees = FxHashMap<PathBuf, Arc<Document>>;
 
 pub(super) struct Session<'a> {
     pub(super) files: &'a dyn Files,
@@ -23,29 +28,38 @@ pub(super) struct Session<'a> {
     /// The workflows being checked, each called by the one before.
     pub(super) stack: Vec<PathBuf>,
     pub(super) callees: FxHashMap<PathBuf, Arc<Callee>>,
+    /// Those of the check before, each until its file is parsed again.
+    earlier: Trees,
+    pub(super) trees: Trees,
     sources: IndexMap<PathBuf, Arc<str>>,
     bytes: usize,
 }
 
 impl<'a> Session<'a> {
-    pub(super) fn new(path: &Path, files: &'a dyn Files) -> Self {
+    pub(super) fn new(path: &Path, files: &'a dyn Files, earlier: Trees) -> Self {
         Self {
             files,
             home: beside(path, ""),
             stack: Vec::new(),
             callees: FxHashMap::default(),
+            earlier,
+            trees: Trees::default(),
             sources: IndexMap::new(),
             bytes: 0,
         }
     }
 
-    pub(super) fn check(&mut self, path: &Path, text: &str) -> (Workflow, Vec<Diagnostic>) {
-        let (mut workflow, mut findings) = crate::parse::read(text);
+    pub(super) fn check(&mut self, path: &Path, text: Arc<str>) -> (Workflow, Vec<Diagnostic>) {
+        let parsed = yaml::reparse(text, self.earlier.remove(path).as_deref());
+        let (mut workflow, mut findings) = crate::parse::read(parsed);
+        self.trees
+            .insert(path.to_owned(), Arc::clone(&workflow.document));
         path.clone_into(&mut workflow.path);
-        self.attach(&mut workflow, &mut findings);
+        let denials = self.attach(&mut workflow, &mut findings);
         self.stack.push(normalize(path));
         self.load_children(&mut workflow, &mut findings);
         self.stack.pop();
+        offer_permits(&workflow, denials, &mut findings);
         super::resolve(&mut workflow, &mut findings);
         crate::laws::check(&workflow, &mut findings);
         super::tidy(&workflow, &mut findings);

@@ -2,10 +2,18 @@
 
 use serde_json::{Value, json};
 
-use super::infer::{Inferred, to_flow};
+use super::infer::{Inferred, infer_permits, is_inferable, to_flow};
 use crate::permits::Grant;
 use crate::yaml::{Kind, Style};
 use crate::{Fix, Workflow, edit};
+
+/// Permits `grant`, in the workflow's block or else in a new one.
+pub(crate) fn add(workflow: &Workflow, grant: Grant) -> Option<Fix> {
+    if workflow.permits.is_none() {
+        return add_block(workflow, &infer_permits(workflow));
+    }
+    is_inferable(&grant).then(|| add_entries(workflow, &[grant]))?
+}
 
 /// Adds the whole block to a workflow that has none.
 pub(super) fn add_block(workflow: &Workflow, inferred: &Inferred) -> Option<Fix> {

@@ -15,12 +15,7 @@ pub(super) fn check(survey: &Survey, lints: &mut Vec<Diagnostic>) {
             continue;
         };
         for text in prompting.system.iter().chain([&prompting.prompt]) {
-            let mut headers = text
-                .text()
-                .split("-----BEGIN ")
-                .skip(1)
-                .filter_map(|rest| rest.lines().next());
-            if headers.any(|header| header.contains("PRIVATE KEY-----")) {
+            if holds_a_private_key(text.text()) {
                 lints.push(lint_task(
                     "egress/001",
                     task,
@@ -41,4 +36,10 @@ pub(super) fn check(survey: &Survey, lints: &mut Vec<Diagnostic>) {
             lints.push(lint_task("egress/002", task, task.verb_span, message));
         }
     }
+}
+
+fn holds_a_private_key(text: &str) -> bool {
+    const END: &str = "PRIVATE KEY-----";
+    let headers = |text| str::split(text, "-----BEGIN ").skip(1);
+    text.contains(END) && headers(text).any(|rest| rest.lines().take(1).any(|it| it.contains(END)))
 }

@@ -1,7 +1,7 @@
 //! The whole workflow, and lookups in it.
 
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -22,7 +22,7 @@ pub struct Workflow {
     /// As it was given to the check. A child's is its parent's folder joined to what that wrote.
     pub path: PathBuf,
     /// The text and its YAML tree.
-    pub document: Document,
+    pub document: Arc<Document>,
     /// The value of `nika`.
     pub name: Name,
     /// The default model of `infer` and `agent`.

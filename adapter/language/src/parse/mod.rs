@@ -13,13 +13,16 @@ mod verb;
 pub(crate) use verb::read_schema;
 
 use self::reader::Reader;
-use crate::{Diagnostic, Workflow, yaml};
+use crate::yaml::Document;
+use crate::{Diagnostic, Workflow};
 
 /// With more errors than this in the YAML itself, the file is not read as a workflow.
 const MAX_YAML_ERRORS: usize = 1_000;
 
-pub(crate) fn read(text: &str) -> (Workflow, Vec<Diagnostic>) {
-    let (document, findings) = yaml::parse(text);
+/// Takes what [`yaml::parse`](crate::yaml::parse) gives.
+pub(crate) fn read(
+    (document, findings): (Document, Vec<Diagnostic>),
+) -> (Workflow, Vec<Diagnostic>) {
     let is_readable = findings.len() <= MAX_YAML_ERRORS;
     let mut reader = Reader::new(findings);
     let workflow = if is_readable {
@@ -29,7 +32,7 @@ pub(crate) fn read(text: &str) -> (Workflow, Vec<Diagnostic>) {
     };
     (
         Workflow {
-            document,
+            document: document.into(),
             ..workflow
         },
         reader.findings,

@@ -3,7 +3,7 @@
 use super::migrate;
 use crate::catalogue::Context;
 use crate::expr::{Data, DataKind, Field, Template};
-use crate::yaml::{Entry, Kind, Node};
+use crate::yaml::{self, Entry, Kind, Node, Style};
 use crate::{Diagnostic, Edit, Fix, Name, Span, Spanned, edit, suggest};
 
 pub(super) const SHAPE: &str = "NIKA-PARSE-019";
@@ -54,6 +54,25 @@ impl Reader {
 
     pub(super) fn wrong<T>(&mut self, entry: Entry<'_>, wanted: &str) -> Option<T> {
         self.report(self.mismatch(entry, wanted));
+        None
+    }
+
+    /// [`Self::wrong`] where a number or a boolean belongs, which may only have been put in quotes.
+    pub(super) fn wrong_scalar<T>(&mut self, entry: Entry<'_>, wanted: &str) -> Option<T> {
+        let (value, mut finding) = (entry.value, self.mismatch(entry, wanted));
+        let is_quoted = matches!(value.style(), Style::SingleQuoted | Style::DoubleQuoted);
+        if is_quoted
+            && matches!(
+                yaml::resolve(value.text()),
+                Kind::Bool | Kind::Integer | Kind::Float
+            )
+        {
+            let edit = Edit::replace(value.span(), value.text());
+            finding = finding
+                .with_help("the quotes make it a string")
+                .with_fix(Fix::suggested("Remove the quotes", vec![edit]));
+        }
+        self.report(finding);
         None
     }
 
@@ -201,21 +220,21 @@ impl Reader {
         entry
             .value
             .as_bool()
-            .or_else(|| self.wrong(entry, "`true` or `false`"))
+            .or_else(|| self.wrong_scalar(entry, "`true` or `false`"))
     }
 
     pub(super) fn whole(&mut self, entry: Entry<'_>) -> Option<u64> {
         entry
             .value
             .as_u64()
-            .or_else(|| self.wrong(entry, "a whole number"))
+            .or_else(|| self.wrong_scalar(entry, "a whole number"))
     }
 
     pub(super) fn positive<T: TryFrom<u64>>(&mut self, entry: Entry<'_>) -> Option<T> {
         let number = entry.value.as_u64().filter(|&number| number > 0);
         number
             .and_then(|number| T::try_from(number).ok())
-            .or_else(|| self.wrong(entry, "a whole number from 1 up"))
+            .or_else(|| self.wrong_scalar(entry, "a whole number from 1 up"))
     }
 
     /// One of the words in `options`.

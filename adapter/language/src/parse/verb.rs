@@ -150,7 +150,7 @@ impl Reader {
         if fits || Template::is_in(entry.value.text()) {
             Some(self.trimmed_data(entry.value))
         } else {
-            self.wrong(entry, wanted)
+            self.wrong_scalar(entry, wanted)
         }
     }
 

@@ -4,6 +4,7 @@ use holdpoint_protocol::Category;
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::edit::{last_line, line_at};
 use crate::laws::infer::{MISSING_PERMITS, infer};
 use crate::laws::survey::{Basis, Survey};
 use crate::model::Law;
@@ -150,16 +151,13 @@ fn findings<'a>(
         if diagnostic.span.start < offset {
             (offset, line, column) = (0, 1, 1);
         }
-        for letter in text
-            .get(offset..diagnostic.span.start)
-            .unwrap_or_default()
+        let passed = text.get(offset..diagnostic.span.start).unwrap_or_default();
+        let on_its_line = passed[line_at(passed, passed.len()).range()]
             .chars()
-        {
-            (line, column) = if letter == '\n' {
-                (line + 1, 1)
-            } else {
-                (line, column + 1)
-            };
+            .count();
+        match last_line(passed) - 1 {
+            0 => column += on_its_line,
+            endings => (line, column) = (line + endings, 1 + on_its_line),
         }
         offset = diagnostic.span.start;
         let (task, message) = (diagnostic.task.as_deref(), diagnostic.message.as_str());

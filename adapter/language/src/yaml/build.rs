@@ -1,12 +1,14 @@
 //! Turns the parser's events into a tree, up to the first syntax error.
 
+use std::sync::Arc;
+
 use granit_parser::{Event, Marker, Options, Parser, ScalarStyle, StructureStyle, Tag};
 
 use super::tree::Slot;
-use super::{Document, Kind, MAX_DEPTH, Style, profile};
+use super::{Document, Kind, MAX_DEPTH, Style, profile, reuse};
 use crate::{Diagnostic, Span};
 
-/// The tree of as much as parsed. Its document has no text yet.
+/// The tree of as much as parsed.
 pub(super) struct Attempt {
     pub(super) document: Document,
     pub(super) findings: Vec<Diagnostic>,
@@ -22,51 +24,106 @@ pub(super) struct SyntaxError {
     pub(super) open_flow: Option<usize>,
 }
 
-/// Parses `input`, which is `text` with some parts perhaps turned to spaces.
-pub(super) fn attempt(text: &str, input: &str) -> Attempt {
-    let mut options = Options::default();
-    options.set_emit_comments(false);
-    options.emit_anchor_events = true;
-    options.emit_unresolved_aliases = true;
+/// Parses `input`, which is `text` with some parts perhaps turned to spaces. The tree of any
+/// `earlier` text only saves work.
+pub(super) fn attempt(text: &Arc<str>, input: Arc<str>, earlier: Option<&Document>) -> Attempt {
+    // This directive changes what a tag means far from where it stands.
+    let redefines_tags = memchr::memmem::find(input.as_bytes(), b"%TAG").is_some();
     let mut builder = Builder {
-        text,
-        document: Document::default(),
+        document: Document {
+            text: Arc::clone(text),
+            input,
+            slots: Vec::with_capacity(text.len() / 8),
+            ..Document::default()
+        },
         findings: Vec::new(),
+        error: None,
         open: Vec::new(),
         parsed_to: 0,
+        shift: 0,
     };
-    builder.document.slots.reserve(text.len() / 8);
-    let mut error = None;
-    for event in Parser::new_from_str_with_options(input, options) {
-        match event {
-            Ok((event, span)) if builder.take(&event, &span) => {}
-            Ok(_) => break,
-            Err(scan) => {
-                error = Some(builder.syntax_error(&scan));
-                break;
-            }
-        }
+    if let Some(earlier) = earlier.filter(|_| !redefines_tags) {
+        reuse::build(&mut builder, earlier);
+    } else {
+        builder.parse(&Excerpt::whole(&builder.document.input), |_| None::<()>);
     }
     while !builder.open.is_empty() {
         builder.close(None);
     }
+    let faults = builder.findings.iter().map(|finding| finding.span.start);
+    let error = builder.error.as_ref().map(|error| error.parsed_to);
+    builder.document.unsound_from = faults.chain(error).chain(redefines_tags.then_some(0)).min();
     Attempt {
         document: builder.document,
         findings: builder.findings,
-        error,
+        error: builder.error,
     }
 }
 
-struct Builder<'a> {
-    text: &'a str,
-    document: Document,
-    findings: Vec<Diagnostic>,
-    /// The slots of the collections that have not ended, outermost first.
-    open: Vec<usize>,
-    parsed_to: usize,
+/// What the parser is given: the input, or the end of it after a lead-in.
+pub(super) struct Excerpt {
+    pub(super) yaml: Arc<str>,
+    /// What to add to an offset in it to get one in the input.
+    pub(super) shift: isize,
+    /// How many of its first events the tree already holds.
+    pub(super) known_events: usize,
 }
 
-impl Builder<'_> {
+impl Excerpt {
+    pub(super) fn whole(input: &Arc<str>) -> Self {
+        Self {
+            yaml: Arc::clone(input),
+            shift: 0,
+            known_events: 0,
+        }
+    }
+}
+
+pub(super) struct Builder {
+    pub(super) document: Document,
+    findings: Vec<Diagnostic>,
+    error: Option<SyntaxError>,
+    /// The slots of the collections that have not ended, outermost first.
+    pub(super) open: Vec<usize>,
+    pub(super) parsed_to: usize,
+    /// That of the excerpt being parsed.
+    shift: isize,
+}
+
+impl Builder {
+    /// Parses to the end or to an error, unless `pause` gives a reason to stop after a block's key.
+    pub(super) fn parse<T>(
+        &mut self,
+        excerpt: &Excerpt,
+        mut pause: impl FnMut(&Self) -> Option<T>,
+    ) -> Option<T> {
+        let mut options = Options::default();
+        options.emit_anchor_events = true;
+        options.emit_unresolved_aliases = true;
+        self.shift = excerpt.shift;
+        let mut known_events = excerpt.known_events;
+        for event in Parser::new_from_str_with_options(&excerpt.yaml, options) {
+            match &event {
+                Ok(_) if known_events > 0 => known_events -= 1,
+                Ok((event, marks)) => {
+                    if !self.take(event, marks) {
+                        break;
+                    }
+                    if is_block_key(event, marks)
+                        && let Some(reason) = pause(self)
+                    {
+                        return Some(reason);
+                    }
+                }
+                Err(scan) => {
+                    self.error = Some(self.syntax_error(scan));
+                    break;
+                }
+            }
+        }
+        None
+    }
+
     /// Whether to go on.
     fn take(&mut self, event: &Event<'_>, marks: &granit_parser::Span) -> bool {
         let start = self.offset(&marks.start);
@@ -80,7 +137,9 @@ impl Builder<'_> {
         }
         let tag = event.tag().and_then(|tag| self.core_kind(tag, marks, span));
         match event {
-            Event::Scalar { value, style, .. } => self.scalar(value, *style, tag, span),
+            Event::Scalar { value, style, .. } => {
+                self.scalar(value, *style, tag, span).is_block_key = is_block_key(event, marks);
+            }
             Event::MappingStart { style, .. } => self.begin(Kind::Map, *style, span),
             Event::SequenceStart { style, .. } => self.begin(Kind::List, *style, span),
             Event::MappingEnd { .. } | Event::SequenceEnd { .. } => self.close(Some(span)),
@@ -101,7 +160,7 @@ impl Builder<'_> {
     fn stop(&mut self, finding: Diagnostic) -> bool {
         self.document
             .damage
-            .push(Span::new(finding.span.start, self.text.len()));
+            .push(Span::new(finding.span.start, self.document.text.len()));
         self.findings.push(finding);
         false
     }
@@ -127,7 +186,13 @@ impl Builder<'_> {
         }
     }
 
-    fn scalar(&mut self, value: &str, style: ScalarStyle, tag: Option<Kind>, mut span: Span) {
+    fn scalar(
+        &mut self,
+        value: &str,
+        style: ScalarStyle,
+        tag: Option<Kind>,
+        mut span: Span,
+    ) -> &mut Slot {
         let style = match style {
             ScalarStyle::SingleQuoted { .. } => Style::SingleQuoted,
             ScalarStyle::DoubleQuoted { .. } => Style::DoubleQuoted,
@@ -135,7 +200,7 @@ impl Builder<'_> {
             ScalarStyle::Folded { .. } => Style::Folded,
             _ => Style::Plain,
         };
-        let written = &self.text[span.range()];
+        let written = &self.document.text[span.range()];
         if style == Style::Plain && (value.is_empty() || value == "~" && written != "~") {
             return self.missing_value(tag);
         }
@@ -154,19 +219,19 @@ impl Builder<'_> {
             None | Some(Kind::String) => Kind::String,
             Some(tag) => profile::resolve_tagged(value, tag, span, &mut self.findings),
         };
-        if self.text.get(inner.range()) == Some(value) {
-            self.push(kind, style, span, inner);
-        } else {
-            let start = self.document.decoded.len();
-            self.document.decoded.push_str(value);
-            self.push(kind, style, span, Span::new(start, start + value.len()))
-                .is_decoded = true;
+        if self.document.text.get(inner.range()) == Some(value) {
+            return self.push(kind, style, span, inner);
         }
+        let start = self.document.decoded.len();
+        self.document.decoded.push_str(value);
+        let slot = self.push(kind, style, span, Span::new(start, start + value.len()));
+        slot.is_decoded = true;
+        slot
     }
 
     /// The parser puts a missing value at the next token. It belongs just after its `:` or `-`.
-    fn missing_value(&mut self, tag: Option<Kind>) {
-        let rest = &self.text[self.parsed_to..];
+    fn missing_value(&mut self, tag: Option<Kind>) -> &mut Slot {
+        let rest = &self.document.text[self.parsed_to..];
         let next = rest.trim_ascii_start();
         let gap = rest.len() - next.len();
         let span = Span::at(
@@ -178,14 +243,14 @@ impl Builder<'_> {
                 },
         );
         let kind = tag.filter(|&tag| tag == Kind::String).unwrap_or(Kind::Null);
-        self.push(kind, Style::Plain, span, span);
+        self.push(kind, Style::Plain, span, span)
     }
 
     fn begin(&mut self, kind: Kind, style: StructureStyle, span: Span) {
         let flow = style == StructureStyle::Flow;
         let style = if flow { Style::Flow } else { Style::Block };
         // The event of a list that is not indented under its key stands after the first dash.
-        let before = &self.text[self.parsed_to.min(span.start)..span.start];
+        let before = &self.document.text[self.parsed_to.min(span.start)..span.start];
         let dash = before.trim_ascii_end().strip_suffix('-');
         let parent = self
             .open
@@ -208,7 +273,7 @@ impl Builder<'_> {
         let slot = &mut self.document.slots[index];
         let closer = if slot.kind == Kind::Map { '}' } else { ']' };
         let bracket = event.filter(|span| {
-            slot.style == Style::Flow && self.text[span.range()].starts_with(closer)
+            slot.style == Style::Flow && self.document.text[span.range()].starts_with(closer)
         });
         if let Some(bracket) = bracket {
             self.parsed_to = self.parsed_to.max(bracket.start + 1);
@@ -224,6 +289,7 @@ impl Builder<'_> {
             value: [narrow(value.start), narrow(value.end)],
             size: 1,
             is_decoded: false,
+            is_block_key: false,
             kind,
             style,
         })
@@ -242,11 +308,19 @@ impl Builder<'_> {
 
     /// Spaces that stand for part of a character must not split it.
     fn offset(&self, marker: &Marker) -> usize {
-        self.text
-            .floor_char_boundary(marker.byte_offset().unwrap_or(self.parsed_to))
+        let in_input = |offset: usize| offset.saturating_add_signed(self.shift);
+        let offset = marker.byte_offset().map_or(self.parsed_to, in_input);
+        self.document.text.floor_char_boundary(offset)
     }
 }
 
-fn narrow(offset: usize) -> u32 {
+/// Whether this is a written scalar that keys a block map, with no `?`, tag or anchor before it.
+fn is_block_key(event: &Event<'_>, marks: &granit_parser::Span) -> bool {
+    marks.indent == Some(marks.start.col())
+        && marks.start != marks.end
+        && matches!(event, Event::Scalar { .. })
+}
+
+pub(super) fn narrow(offset: usize) -> u32 {
     u32::try_from(offset).unwrap_or(u32::MAX)
 }

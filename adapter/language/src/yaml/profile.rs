@@ -9,9 +9,11 @@ use crate::{Diagnostic, Edit, Fix, Span};
 
 /// Up to this many keys, comparing each pair is faster than hashing.
 const SMALL_MAP: usize = 12;
+/// An integer of up to this many characters fits in 64 bits, in any base.
+const SHORT_INTEGER: usize = 18;
 
 /// The kind of a plain scalar.
-pub(super) fn resolve(text: &str) -> Kind {
+pub(crate) fn resolve(text: &str) -> Kind {
     match text {
         "" | "~" | "null" | "Null" | "NULL" => Kind::Null,
         "true" | "True" | "TRUE" | "false" | "False" | "FALSE" => Kind::Bool,
@@ -89,19 +91,19 @@ pub(super) fn check_encoding(text: &str, findings: &mut Vec<Diagnostic>) {
 }
 
 pub(super) fn check_nodes(document: &Document, findings: &mut Vec<Diagnostic>) {
-    for node in (0..).map_while(|index| document.node(index)) {
-        let [start, end] = node.slot().value;
+    for node in document.nodes() {
         match node.kind() {
             Kind::Map => check_keys(node, findings),
+            Kind::Integer if node.length() <= SHORT_INTEGER => {}
             Kind::Integer | Kind::Float if number(node.text()).is_null() => {
                 let finding =
                     Diagnostic::new("NIKA-YAML-008", node.span(), "a number must be finite");
                 findings.push(finding.with_help("quote it if it is meant as text"));
             }
-            _ if (end - start) as usize > MAX_SCALAR_BYTES => {
+            _ if node.length() > MAX_SCALAR_BYTES => {
                 let message = format!(
                     "this value has {} bytes, and the limit is {MAX_SCALAR_BYTES}",
-                    end - start
+                    node.length()
                 );
                 let finding =
                     Diagnostic::new("NIKA-YAML-005", Span::at(node.span().start), message);
@@ -119,7 +121,7 @@ fn check_keys(map: Node<'_>, findings: &mut Vec<Diagnostic>) {
     for (count, key) in map.entries().map(|entry| entry.key).enumerate() {
         if key.kind() != Kind::String {
             findings.push(key_is_not_a_string(key));
-        } else if key.style() == Style::Plain && key.text() == "<<" {
+        } else if key.length() == 2 && key.style() == Style::Plain && key.text() == "<<" {
             let finding =
                 Diagnostic::new("NIKA-YAML-003", key.span(), "merge keys are not allowed");
             findings.push(finding.with_help("write the entries out in place"));
@@ -127,7 +129,7 @@ fn check_keys(map: Node<'_>, findings: &mut Vec<Diagnostic>) {
         let mut first = few[..count.min(SMALL_MAP)]
             .iter()
             .copied()
-            .find(|seen| seen.text() == key.text());
+            .find(|seen| seen.length() == key.length() && seen.text() == key.text());
         match few.get_mut(count) {
             Some(place) => *place = key,
             None => first = first.or(many.insert(key.text(), key)),

@@ -3,6 +3,8 @@
 //! The parser often notices a mistake some lines after it was made. So several lines are tried, and
 //! the repair that lets the parser get furthest names the culprit.
 
+use std::sync::Arc;
+
 use super::build::{Attempt, SyntaxError, attempt};
 use super::{Document, MAX_DOCUMENT_BYTES};
 use crate::edit::line_at;
@@ -12,20 +14,17 @@ const MAX_REPAIRS: usize = 20;
 /// How many bytes may be parsed in all. Past it, the tree ends at the next error.
 const BUDGET: usize = 16 * MAX_DOCUMENT_BYTES;
 
-pub(super) fn parse(text: &str) -> (Document, Vec<Diagnostic>) {
-    let mut best = attempt(text, text);
-    let mut input = String::new();
+pub(super) fn parse(text: &Arc<str>, earlier: Option<&Document>) -> (Document, Vec<Diagnostic>) {
+    let mut best = attempt(text, Arc::clone(text), earlier);
     let mut errors = Vec::new();
     let mut damage = Vec::new();
     let mut tries = BUDGET / text.len().max(1);
     while let Some(error) = best.error.take() {
-        if input.is_empty() {
-            text.clone_into(&mut input);
-        }
         if errors.len() == MAX_REPAIRS {
             tries = 0;
         }
-        let Some((blanked, repaired)) = best_repair(text, &input, &error, &mut tries) else {
+        let Some((blanked, repaired)) = best_repair(&best.document, earlier, &error, &mut tries)
+        else {
             errors.push(report(text, &error, line_at(text, error.at)));
             damage.push(Span::new(error.parsed_to, text.len()));
             break;
@@ -33,7 +32,6 @@ pub(super) fn parse(text: &str) -> (Document, Vec<Diagnostic>) {
         let line = line_at(text, blanked.start);
         errors.push(report(text, &error, line));
         damage.push(line);
-        input = blank(&input, blanked);
         best = repaired;
     }
     best.document.damage.append(&mut damage);
@@ -42,11 +40,12 @@ pub(super) fn parse(text: &str) -> (Document, Vec<Diagnostic>) {
 }
 
 fn best_repair(
-    text: &str,
-    input: &str,
+    failed: &Document,
+    earlier: Option<&Document>,
     error: &SyntaxError,
     tries: &mut usize,
 ) -> Option<(Span, Attempt)> {
+    let Document { text, input, .. } = failed;
     let mut best = None;
     let mut furthest = error.at.max(error.parsed_to);
     for span in suspects(input, error)
@@ -57,7 +56,7 @@ fn best_repair(
             break;
         }
         *tries -= 1;
-        let repaired = attempt(text, &blank(input, span));
+        let repaired = attempt(text, blank(input, span), earlier.or(Some(failed)));
         match &repaired.error {
             None => return Some((span, repaired)),
             Some(next) if next.at > furthest => {
@@ -126,9 +125,11 @@ fn content(text: &str, line: Span) -> Span {
     Span::new(start, start + rest.trim_ascii_end().len())
 }
 
-fn blank(input: &str, span: Span) -> String {
+fn blank(input: &str, span: Span) -> Arc<str> {
     let spaces = " ".repeat(span.range().len());
-    [&input[..span.start], &spaces, &input[span.end..]].concat()
+    [&input[..span.start], &spaces, &input[span.end..]]
+        .concat()
+        .into()
 }
 
 fn report(text: &str, error: &SyntaxError, line: Span) -> Diagnostic {

@@ -2,11 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Document, MAX_DEPTH, MAX_DOCUMENT_BYTES, MAX_SCALAR_BYTES, Node, parse};
-
-fn nodes(document: &Document) -> impl Iterator<Item = Node<'_>> {
-    (0..).map_while(|index| document.node(index))
-}
+use super::{MAX_DEPTH, MAX_DOCUMENT_BYTES, MAX_SCALAR_BYTES, Node, parse};
 
 /// The tree as JSON, and each finding's code with the text that it points at.
 fn read(text: &str) -> (Value, Vec<(&'static str, &str)>) {
@@ -177,7 +173,7 @@ fn random_text_gives_nested_spans_on_character_boundaries() {
         for finding in findings {
             assert!(text.get(finding.span.range()).is_some(), "{text:?}");
         }
-        for node in nodes(&document) {
+        for node in document.nodes() {
             assert!(text.get(node.span().range()).is_some(), "{text:?}");
             assert!(
                 node.children()

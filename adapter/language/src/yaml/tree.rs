@@ -7,9 +7,13 @@ use serde_json::Value;
 use crate::{Name, Span};
 
 /// A parsed text. Scalars are ranges of it wherever they can be.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Document {
     pub(super) text: Arc<str>,
+    /// What the parser was given: the text, with spaces for the parts that do not parse.
+    pub(super) input: Arc<str>,
+    /// The first place at which the parser found a fault. No node past it can be reused.
+    pub(super) unsound_from: Option<usize>,
     pub(super) slots: Vec<Slot>,
     /// The values of scalars that differ from their source, end to end.
     pub(super) decoded: String,
@@ -45,7 +49,7 @@ pub enum Style {
 }
 
 /// Offsets fit in 32 bits, which halves the tree, because a document has a size limit.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Slot {
     pub(super) span: [u32; 2],
     /// A scalar's value, as a range of the text or of `decoded`.
@@ -53,6 +57,7 @@ pub(super) struct Slot {
     /// How many slots the node and its descendants take.
     pub(super) size: u32,
     pub(super) is_decoded: bool,
+    pub(super) is_block_key: bool,
     pub(super) kind: Kind,
     pub(super) style: Style,
 }
@@ -96,6 +101,12 @@ impl Document {
         (index < self.slots.len()).then_some(Node { document, index })
     }
 
+    /// Every node, parents before their children.
+    pub fn nodes(&self) -> impl Iterator<Item = Node<'_>> {
+        let document = self;
+        (0..self.slots.len()).map(move |index| Node { document, index })
+    }
+
     /// The nodes that touch `offset`, from the root inwards.
     pub fn nodes_at(&self, offset: usize) -> Vec<Node<'_>> {
         let touches = |node: &Node| node.span().touches(offset);
@@ -132,6 +143,7 @@ impl<'a> Node<'a> {
     }
 
     /// The value of a scalar of any kind, as text. Empty for a collection.
+    #[inline]
     pub fn text(self) -> &'a str {
         let slot = self.slot();
         let store: &str = if slot.is_decoded {
@@ -140,6 +152,12 @@ impl<'a> Node<'a> {
             &self.document.text
         };
         &store[slot.value[0] as usize..slot.value[1] as usize]
+    }
+
+    /// The length of [`Self::text`], which tells most keys apart without reading them.
+    pub(super) fn length(self) -> usize {
+        let [start, end] = self.slot().value;
+        (end - start) as usize
     }
 
     /// A scalar's text with the span of that text, which leaves out any quotes.
@@ -172,8 +190,11 @@ impl<'a> Node<'a> {
         let Self { document, index } = self;
         let end = index + self.slot().size as usize;
         let within = move |index| (index < end).then_some(Node { document, index });
-        std::iter::successors(within(index + 1), move |node| {
-            within(node.index + node.slot().size as usize)
+        let mut next = index + 1;
+        std::iter::from_fn(move || {
+            let child = within(next)?;
+            next += child.slot().size as usize;
+            Some(child)
         })
     }
 
@@ -194,7 +215,8 @@ impl<'a> Node<'a> {
     }
 
     pub fn entry(self, key: &str) -> Option<Entry<'a>> {
-        self.entries().find(|entry| entry.key.text() == key)
+        let is_key = |node: Node| node.length() == key.len() && node.text() == key;
+        self.entries().find(|entry| is_key(entry.key))
     }
 
     pub fn get(self, key: &str) -> Option<Node<'a>> {

@@ -134,8 +134,8 @@ impl<'a> Cursor<'a> {
                 '$' if rest.starts_with("${{") => {
                     next = at + rest.find("}}").map_or(rest.len(), |end| end + 2);
                 }
-                '#' if text[..at].ends_with([' ', '\n']) => {
-                    next = at + rest.find('\n')?;
+                '#' if text[..at].ends_with([' ', '\r', '\n']) => {
+                    next = at + rest.find(['\r', '\n'])?;
                     if is_first {
                         self.start = next;
                     }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use holdpoint_language::expr::is_identifier;
-use holdpoint_language::{Diagnostic, Edit, Span, Workflow, edit, parse};
+use holdpoint_language::{Diagnostic, Edit, Span, Workflow, edit, reparse};
 
 use super::symbol::{self, Kind, Symbol, Usage};
 
@@ -51,9 +51,7 @@ pub(crate) fn edits(
     }
     let mut damage = workflow.document.damage().iter();
     if let Some(lost) = damage.find(|lost| mentions(&text[lost.range()], &symbol.name)) {
-        return Err(Refusal::Damaged(
-            text[..lost.start].matches('\n').count() + 1,
-        ));
+        return Err(Refusal::Damaged(edit::last_line(&text[..lost.start])));
     }
     let occurrences = symbol::occurrences(workflow, symbol);
     if let Some(outside) = occurrences.iter().find(|it| it.usage == Usage::ReadsInFile) {
@@ -64,7 +62,7 @@ pub(crate) fn edits(
     }
     let edits = occurrences.iter().map(|it| Edit::replace(it.span, name));
     let edits: Vec<_> = edits.collect();
-    match new_error(text, &edit::apply(text, &edits), name) {
+    match new_error(workflow, &edit::apply(text, &edits), name) {
         Some(error) => Err(Refusal::Breaks(error.message)),
         None => Ok(edits),
     }
@@ -76,8 +74,9 @@ fn mentions(text: &str, name: &str) -> bool {
 }
 
 /// The checker is the judge of which names are allowed where.
-fn new_error(before: &str, after: &str, name: &str) -> Option<Diagnostic> {
-    let (before, after) = (parse(before).1, parse(after).1);
+fn new_error(workflow: &Workflow, renamed: &str, name: &str) -> Option<Diagnostic> {
+    let after = Some(reparse(renamed, workflow).1).filter(|errors| !errors.is_empty())?;
+    let before = reparse(workflow.text(), workflow).1;
     let known: HashSet<_> = before.iter().map(|error| error.code).collect();
     let has_more = after.len() > before.len();
     let mut errors = after.into_iter();

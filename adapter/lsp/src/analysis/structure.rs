@@ -10,8 +10,7 @@ use super::templates::each_template;
 
 /// Every entry and list item, outer ones first. Those of one line are left to the caller to drop.
 pub(crate) fn folds(workflow: &Workflow) -> impl Iterator<Item = Span> {
-    let nodes = (0..).map_while(|id| workflow.document.node(id));
-    let spans = nodes.flat_map(|node| {
+    let spans = workflow.document.nodes().flat_map(|node| {
         let entries = node.entries().map(Entry::span);
         entries.chain(node.items().map(Node::span))
     });

@@ -34,7 +34,7 @@ impl LanguageServer for Server {
         self.update(|session| {
             session
                 .documents
-                .change(uri, version, params.content_changes);
+                .change(&uri, version, params.content_changes);
         });
     }
 

@@ -6,7 +6,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use holdpoint_language::{Checked, Disk, Files, Workflow, check};
+use holdpoint_language::{Checked, Checker, Disk, Files, Workflow};
 use lsp_types::{TextDocumentContentChangeEvent, Url};
 
 use super::text::{Encoding, Text};
@@ -22,6 +22,7 @@ pub(super) struct Documents {
 
 struct Document {
     file: File,
+    checker: Checker,
     analysis: Option<Analysis>,
 }
 
@@ -71,26 +72,30 @@ impl Documents {
             text: Text::new(text, self.encoding),
         };
         self.touch(&file);
-        let analysis = None;
-        self.open.insert(uri, Document { file, analysis });
+        let document = Document {
+            file,
+            checker: Checker::default(),
+            analysis: None,
+        };
+        self.open.insert(uri, document);
     }
 
     pub(super) fn change(
         &mut self,
-        uri: Url,
+        uri: &Url,
         version: i32,
         changes: Vec<TextDocumentContentChangeEvent>,
     ) {
-        let Some(Document { mut file, .. }) = self.open.remove(&uri) else {
+        let Some(Document { file, analysis, .. }) = self.open.get_mut(uri) else {
             return;
         };
+        *analysis = None;
         file.version = Some(version);
         for change in changes {
             file.text = file.text.changed(change);
         }
+        let file = file.clone();
         self.touch(&file);
-        let analysis = None;
-        self.open.insert(uri, Document { file, analysis });
     }
 
     pub(super) fn close(&mut self, uri: &Url) {
@@ -121,7 +126,7 @@ impl Documents {
         let Some(document) = self.open.get(uri) else {
             let overlay = self.overlay();
             let file = overlay.file(&uri.to_file_path().ok()?).ok()?;
-            let checked = overlay.analyse(&file).checked;
+            let checked = overlay.analyse(&file, &mut Checker::default()).checked;
             return Some(Snapshot { file, checked });
         };
         let file = document.file.clone();
@@ -129,10 +134,19 @@ impl Documents {
             let checked = Arc::clone(&analysis.checked);
             return Some(Snapshot { file, checked });
         }
-        let analysis = self.overlay().analyse(&file);
-        let checked = Arc::clone(&analysis.checked);
-        self.open.get_mut(uri)?.analysis = Some(analysis);
+        let (overlay, document) = (self.overlay(), self.open.get_mut(uri)?);
+        let analysis = overlay.analyse(&file, &mut document.checker);
+        let checked = Arc::clone(&document.analysis.insert(analysis).checked);
         Some(Snapshot { file, checked })
+    }
+
+    /// The workflow of each open document whose check stands.
+    pub(super) fn workflows(&self) -> BTreeMap<Url, Arc<Workflow>> {
+        let checked = self.open.iter().filter_map(|(uri, document)| {
+            let workflow = &document.analysis.as_ref()?.checked.workflow;
+            Some((uri.clone(), Arc::clone(workflow)))
+        });
+        checked.collect()
     }
 
     pub(super) fn overlay(&self) -> Overlay {
@@ -194,10 +208,11 @@ impl Overlay {
         })
     }
 
-    fn analyse(self, file: &File) -> Analysis {
-        let checked = Arc::new(check(&path_of(&file.uri), file.text.as_str(), &self));
-        let reads = self.reads.into_inner();
-        Analysis { checked, reads }
+    fn analyse(self, file: &File, checker: &mut Checker) -> Analysis {
+        Analysis {
+            checked: Arc::new(checker.check(&path_of(&file.uri), file.text.shared(), &self)),
+            reads: self.reads.into_inner(),
+        }
     }
 }
 

@@ -63,6 +63,10 @@ impl Text {
         &self.content
     }
 
+    pub(super) fn shared(&self) -> Arc<str> {
+        Arc::clone(&self.content)
+    }
+
     pub(super) fn changed(&self, change: TextDocumentContentChangeEvent) -> Self {
         let Some(range) = change.range else {
             return Self::new(change.text, self.encoding);

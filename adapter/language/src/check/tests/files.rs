@@ -143,6 +143,10 @@ fn an_ungranted_file_is_never_opened() {
                 [code]
             );
             assert_eq!(checked.sources.len(), 1);
+            let permit = &checked.errors[0].fixes[0].edits;
+            let mended = crate::edit::apply(checked.workflow.text(), permit);
+            let mended = check_with(&mended, &[("flows/private.md", "x")]);
+            assert_eq!(mended.sources.len(), 2);
         }
     }
 }

@@ -72,7 +72,7 @@ fn fixed(text: &str) -> String {
 
 #[test]
 fn a_dated_workflow_is_migrated_whole() {
-    for newline in ["\n", "\r\n"] {
+    for newline in ["\n", "\r\n", "\r"] {
         assert_eq!(
             fixed(&DATED.replace('\n', newline)),
             MIGRATED.replace('\n', newline)
@@ -118,6 +118,7 @@ fn a_guess_is_offered_and_never_made_unasked() {
             "vars",
             "with",
         ),
+        ("a: { infer: { prompt: x, max_tokens: '9' } }", "'9'", "9"),
         ("a:\n  infer:\u{a0}{ prompt: x }", "\u{a0}", " "),
     ] {
         let text = workflow("", tasks);

@@ -214,8 +214,9 @@ impl<'a> Parser<'a> {
                 return Err(self.error(name, message, Some(CALLABLES)));
             }
         };
-        let mut arguments: Vec<Expr> = receiver.into_iter().collect();
-        arguments.extend(self.list(")")?);
+        let mut arguments = Vec::with_capacity(arity);
+        arguments.extend(receiver);
+        self.list(")", &mut arguments)?;
         if arguments.len() != arity {
             let message = format!("`{word}` has the wrong number of arguments");
             return Err(self.error(name.start..self.end, message, Some(CALLABLES)));
@@ -223,17 +224,16 @@ impl<'a> Parser<'a> {
         Ok(self.node(start, ExprKind::Call(function, arguments)))
     }
 
-    fn list(&mut self, close: &str) -> Parsed<Vec<Expr>> {
-        let mut items = Vec::new();
+    /// Adds to `items` what stands before `close`.
+    fn list(&mut self, close: &str, items: &mut Vec<Expr>) -> Parsed<()> {
         if self.eat(close) {
-            return Ok(items);
+            return Ok(());
         }
         items.push(self.expr()?);
         while self.eat(",") {
             items.push(self.expr()?);
         }
-        self.expect(close)?;
-        Ok(items)
+        self.expect(close)
     }
 
     fn primary(&mut self) -> Parsed {
@@ -246,7 +246,9 @@ impl<'a> Parser<'a> {
             }
             [b'[', ..] => {
                 self.advance(1);
-                ExprKind::List(self.list("]")?)
+                let mut items = Vec::new();
+                self.list("]", &mut items)?;
+                ExprKind::List(items)
             }
             [quote @ (b'\'' | b'"'), ..] => ExprKind::Literal(self.string(char::from(*quote))?),
             [b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..] => ExprKind::Literal(self.number()?),
@@ -286,8 +288,10 @@ impl<'a> Parser<'a> {
         token
     }
 
+    // Inlined, the comparison with a constant is a single instruction.
+    #[inline]
     fn eat(&mut self, token: &str) -> bool {
-        let found = self.rest().starts_with(token);
+        let found = self.text.as_bytes()[self.at..].starts_with(token.as_bytes());
         if found {
             self.advance(token.len());
         }
