@@ -157,3 +157,53 @@ async fn write(
     }
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    impl Server {
+        async fn panic(&self, later: Vec<bool>) -> tower_lsp::jsonrpc::Result<()> {
+            if later == [true] {
+                tokio::task::yield_now().await;
+            }
+            let _locked = self.session();
+            panic!("a fault in a handler");
+        }
+    }
+
+    #[tokio::test]
+    async fn a_panic_fails_only_its_own_request() {
+        let (service, socket) = LspService::build(|client| Server::new(client, None))
+            .custom_method("panic", Server::panic)
+            .finish();
+        let (editor, server) = tokio::io::duplex(1 << 16);
+        let (input, output) = tokio::io::split(server);
+        let (answers, mut requests) = tokio::io::split(editor);
+        let mut answers = FramedRead::new(answers, Frames);
+        let editing = async move {
+            let mut codes = Vec::new();
+            for (id, method, params) in [
+                (1, "initialize", json!({"capabilities": {}})),
+                (2, "panic", json!([false])),
+                (3, "panic", json!([true])),
+                (4, "workspace/symbol", json!({"query": ""})),
+            ] {
+                let request = Request::build(method).id(id).params(params).finish();
+                let mut frame = BytesMut::new();
+                framing::write(request.to_string().as_bytes(), &mut frame);
+                requests.write_all(&frame).await.unwrap();
+                let answer = answers.next().await.unwrap().unwrap();
+                let answer: Value = serde_json::from_slice(&answer).unwrap();
+                assert_eq!(answer["id"], id);
+                codes.push(answer["error"]["code"].as_i64());
+            }
+            codes
+        };
+        let (ending, codes) = tokio::join!(run(input, output, service, socket), editing);
+        assert_eq!(codes, [None, Some(-32603), Some(-32603), None]);
+        assert_eq!(ending.unwrap(), Ending::Orderly);
+    }
+}
