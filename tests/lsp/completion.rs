@@ -1,8 +1,8 @@
 //! Completion and signature help, on text as it stands while it is typed.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::editor::{CURSOR, Editor, FLOW, SAMPLE, each, list, text};
+use crate::editor::{CURSOR, Editor, FLOW, SAMPLE, each, list, merge, text};
 
 #[test]
 fn keys_are_those_of_the_block_that_it_lacks() {
@@ -46,6 +46,30 @@ fn keys_are_those_of_the_block_that_it_lacks() {
 }
 
 #[test]
+fn every_line_ending_gives_the_same_suggestions() {
+    let suggested = |newline| {
+        let mut editor = Editor::with(&SAMPLE.replace('\n', newline));
+        let position = json!({"position": {"line": 15, "character": 6}});
+        editor.request(
+            "textDocument/completion",
+            merge(editor.about(FLOW), position),
+        )
+    };
+    let plain = suggested("\n");
+    assert!(each(&plain["items"], "/label").contains(&"temperature"));
+    assert_eq!([&suggested("\r\n"), &suggested("\r")], [&plain; 2]);
+}
+
+#[test]
+fn a_long_list_of_names_is_narrowed_by_typing() {
+    let bindings: Vec<_> = (0..150).map(|index| format!("b{index}: 1")).collect();
+    let bindings = bindings.join(", ");
+    let body = |typed| format!("    with: {{ {bindings} }}\n    when: ${{{{ with.{typed}§ }}}}\n");
+    offers(&body(""), &["b0", "b99"], &["b149"]);
+    offers(&body("b14"), &["b149"], &["b0"]);
+}
+
+#[test]
 fn a_key_brings_its_colon_unless_it_has_one() {
     assert_eq!(accept("    tim§\n", "timeout"), "    timeout: \n");
     assert_eq!(accept("    ti§me: 3s\n", "timeout"), "    timeout: 3s\n");
@@ -53,6 +77,44 @@ fn a_key_brings_its_colon_unless_it_has_one() {
         accept("    inf§\n", "infer"),
         "    infer:\n  prompt: \"$0\"\n"
     );
+}
+
+#[test]
+fn paths_are_those_of_the_files_that_fit() {
+    let child = "    invoke:\n      workflow: ";
+    offers(
+        &format!("{child}§\n"),
+        &["lib/"],
+        &[FLOW, "notes.md", ".git/"],
+    );
+    offers(
+        &format!("{child}./lib/§\n"),
+        &["child.nika"],
+        &["reply.json"],
+    );
+    offers(&format!("{child}\"lib/../§\n"), &["lib/"], &["child.nika"]);
+    offers(&format!("{child}nowhere/§\n"), &[], &["lib/"]);
+    let infer = "    infer:\n      prompt: ";
+    offers(&format!("{infer}{{ § }}\n"), &["file"], &[]);
+    offers(&format!("{infer}§\n"), &[], &["file", "notes.md"]);
+    offers(&format!("{infer}{{ file: §\n"), &["notes.md"], &["a, b.md"]);
+    let schema = format!("{infer}hi\n      schema:\n        file: lib/§\n");
+    offers(&schema, &["reply.json"], &["child.nika", "été 1.md"]);
+    let skills = "    agent:\n      skills:\n      - lib/§\n";
+    offers(skills, &["été 1.md"], &["reply.json"]);
+}
+
+#[test]
+fn a_suggested_path_replaces_one_name() {
+    let prompt = |path: &str| format!("    infer: {{ prompt: {{ file: {path} }} }}\n");
+    for (written, label, expected) in [
+        ("lib/été §2.md", "été 1.md", "lib/été 1.md"),
+        ("'./n§'", "notes.md", "'./notes.md'"),
+        ("l§", "lib/", "lib/"),
+        ("l§ob/a.md", "lib/", "lib/a.md"),
+    ] {
+        assert_eq!(accept(&prompt(written), label), prompt(expected));
+    }
 }
 
 #[test]
@@ -265,6 +327,10 @@ fn signature_help_names_the_argument_being_written() {
 fn complete(body: &str) -> (Editor, Vec<Value>) {
     let marked = SAMPLE.replace("outputs:", &format!("  next:\n{body}outputs:"));
     let mut editor = Editor::with(&marked.replace(CURSOR, ""));
+    let files = [FLOW, "notes.md", "a, b.md", ".git/HEAD"].into_iter();
+    for file in files.chain(["lib/child.nika", "lib/reply.json", "lib/été 1.md"]) {
+        editor.project.write(file, "");
+    }
     let place = editor.place_at(FLOW, marked.find(CURSOR).unwrap());
     let found = editor.request("textDocument/completion", place);
     (editor, list(&found["items"]).to_vec())

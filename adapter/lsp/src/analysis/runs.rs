@@ -35,6 +35,7 @@ pub(crate) enum Action<'a> {
 }
 
 pub(crate) fn hints(workflow: &Workflow, runs: &Runs, within: Span) -> Vec<Hint> {
+    let has_changed = has_changed(workflow, runs);
     let hints = tasks_touching(workflow, within).iter().filter_map(|task| {
         let offset = line_at(workflow.text(), task.span.start).end;
         let label = match runs.gates_at(&task.name) {
@@ -48,7 +49,7 @@ pub(crate) fn hints(workflow: &Workflow, runs: &Runs, within: Span) -> Vec<Hint>
         within.touches(offset).then(|| Hint {
             offset,
             label,
-            tooltip: describe(workflow, runs, task),
+            tooltip: story(runs, task, has_changed),
         })
     });
     hints.collect()
@@ -83,6 +84,16 @@ pub(crate) fn lenses<'a>(workflow: &Workflow, runs: &'a Runs) -> Vec<Lens<'a>> {
 
 /// What waits at `task`, and how it went in the last run.
 pub(crate) fn describe(workflow: &Workflow, runs: &Runs, task: &Task) -> Markup {
+    story(runs, task, has_changed(workflow, runs))
+}
+
+/// Whether the text is no longer the one that last ran.
+fn has_changed(workflow: &Workflow, runs: &Runs) -> bool {
+    let ran = runs.last.as_ref().and_then(|run| run.text.as_deref());
+    ran.is_some_and(|text| text != workflow.text())
+}
+
+fn story(runs: &Runs, task: &Task, has_changed: bool) -> Markup {
     let mut markup = Markup::default();
     for gate in runs.gates_at(&task.name) {
         markup = markup.prose(format!(
@@ -109,11 +120,7 @@ pub(crate) fn describe(workflow: &Workflow, runs: &Runs, task: &Task) -> Markup 
     if let Some(detail) = &last.detail {
         markup = markup.code(detail);
     }
-    if run
-        .text
-        .as_deref()
-        .is_some_and(|text| text != workflow.text())
-    {
+    if has_changed {
         markup = markup.prose("The file has changed since.");
     }
     markup

@@ -62,6 +62,11 @@ pub(crate) fn occurrences(workflow: &Workflow, symbol: &Symbol) -> Vec<Occurrenc
         Kind::Binding(task) | Kind::Argument(task) => workflow[task].span,
         _ => everywhere(workflow),
     };
+    occurrences_within(workflow, symbol, within)
+}
+
+/// Those in the envelope, and in the tasks that touch `within`.
+fn occurrences_within(workflow: &Workflow, symbol: &Symbol, within: Span) -> Vec<Occurrence> {
     let mut found = Vec::new();
     each_name(workflow, within, &mut |kind, name, usage| {
         if kind == symbol.kind && name.value == symbol.name {
@@ -80,7 +85,13 @@ pub(crate) fn declarations<'a>(
     symbol: &Symbol,
 ) -> (&'a Workflow, Vec<Span>) {
     let (home, symbol) = origin(workflow, symbol);
-    let occurrences = occurrences(home, &symbol).into_iter();
+    let within = match symbol.kind {
+        Kind::Task => home.task(&symbol.name).map(|task| task.span),
+        Kind::Binding(task) | Kind::Extract(task) => Some(home[task].span),
+        Kind::Group => Some(everywhere(home)),
+        _ => None,
+    };
+    let occurrences = occurrences_within(home, &symbol, within.unwrap_or_default()).into_iter();
     let declared = occurrences.filter(|occurrence| occurrence.usage == Usage::Declares);
     (home, declared.map(|occurrence| occurrence.span).collect())
 }

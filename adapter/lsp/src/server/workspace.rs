@@ -1,22 +1,28 @@
-//! The workflows of the whole workspace, read when a request needs them.
+//! The files of the workspace, read when a request needs them.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use holdpoint_language::{Span, Workflow, beside, parse};
+use lsp_types::Url;
 use walkdir::{DirEntry, WalkDir};
 
 use super::Server;
 use super::documents::{File, Overlay, identity};
+use crate::analysis::completion::FolderEntry;
+use crate::analysis::is_workflow;
 
-const SUFFIXES: [&str; 3] = [".nika", ".nika.yaml", ".nika.yml"];
 const SKIPPED_FOLDERS: [&str; 2] = ["node_modules", "target"];
 /// The most entries that are looked at in one workspace folder.
 const MAX_ENTRIES: usize = 200_000;
+/// The most entries of one folder that are looked at to complete a path.
+const MAX_LISTED: usize = 10_000;
 
 pub(super) struct Workspace {
     folders: Vec<PathBuf>,
     overlay: Overlay,
+    parsed: BTreeMap<Url, Arc<Workflow>>,
 }
 
 impl Server {
@@ -30,6 +36,7 @@ impl Server {
         let workspace = Workspace {
             folders: session.folders.clone(),
             overlay: session.documents.overlay(),
+            parsed: session.documents.workflows(),
         };
         let searching = tokio::task::spawn_blocking(move || search(&workspace));
         async { searching.await.ok() }
@@ -49,13 +56,18 @@ impl Workspace {
         files.filter(move |file| seen.insert(file.identity.clone()))
     }
 
+    pub(super) fn workflow(&self, file: &File) -> Arc<Workflow> {
+        let known = self.parsed.get(&file.uri).cloned();
+        known.unwrap_or_else(|| parse(file.text.as_str()).0.into())
+    }
+
     /// Each file that passes `input` to the workflow whose identity is `callee`, and where.
     pub(super) fn arguments(&self, callee: &Path, input: &str) -> Vec<(File, Vec<Span>)> {
         let candidates = self
             .files()
             .filter(|file| file.text.as_str().contains(input));
         let callers = candidates.filter_map(|file| {
-            let spans = arguments_in(&parse(file.text.as_str()).0, &file.identity, callee, input);
+            let spans = arguments_in(&self.workflow(&file), &file.identity, callee, input);
             (!spans.is_empty()).then_some((file, spans))
         });
         callers.collect()
@@ -81,11 +93,21 @@ fn workflows_under(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
         let name = entry.file_name().to_string_lossy();
         entry.depth() == 0 || !name.starts_with('.') && !SKIPPED_FOLDERS.contains(&&*name)
     };
-    let is_workflow = |entry: &DirEntry| {
-        let name = entry.file_name().to_string_lossy();
-        SUFFIXES.iter().any(|suffix| name.ends_with(suffix))
-    };
     let entries = WalkDir::new(folder).sort_by_file_name().into_iter();
     let entries = entries.filter_entry(is_wanted).take(MAX_ENTRIES).flatten();
-    entries.filter(is_workflow).map(DirEntry::into_path)
+    let workflows = entries.filter(|entry| is_workflow(&entry.file_name().to_string_lossy()));
+    workflows.map(DirEntry::into_path)
+}
+
+/// What is directly in `folder`, which is nothing if it cannot be read.
+pub(super) fn list(folder: &Path) -> Vec<FolderEntry> {
+    let entries = WalkDir::new(folder).min_depth(1).max_depth(1);
+    let entries = entries.follow_links(true).into_iter().take(MAX_LISTED);
+    let entries = entries.flatten().filter_map(|entry| {
+        Some(FolderEntry {
+            name: entry.file_name().to_str()?.to_owned(),
+            is_folder: entry.file_type().is_dir(),
+        })
+    });
+    entries.collect()
 }

@@ -62,7 +62,8 @@ impl Completer<'_> {
             }
             return;
         }
-        for name in workflow.names_under(root, task) {
+        let names = workflow.names_under(root, task);
+        for name in self.narrowed(names.iter().copied(), |name| name) {
             let Ok(value) = expr::parse(&format!("{}.{name}", root.as_str())) else {
                 continue;
             };

@@ -22,6 +22,7 @@ impl Completer<'_> {
             Expectation::Shape(Shape::Map(Context::Task)) if self.has_room() => self.new_tasks(),
             Expectation::Shape(Shape::Args) => self.arguments(),
             Expectation::Shape(Shape::After) => self.awaited_tasks(),
+            Expectation::Shape(Shape::Template | Shape::Schema) => self.file_key(),
             Expectation::Shape(Shape::Values) => self.bindings(),
             Expectation::Shape(Shape::Type) => {
                 for constructor in Type::CONSTRUCTORS {
@@ -64,6 +65,17 @@ impl Completer<'_> {
         let gate = self.add(Kind::Template, "approval gate");
         gate.prose("Asks a person, and waits for the answer.")
             .snippet = Some(GATE.to_owned());
+    }
+
+    /// A prompt or a schema may be `{ file: PATH }`.
+    fn file_key(&mut self) {
+        let takes_file = matches!(
+            self.cursor.path.last(),
+            Some(Step::Key("prompt" | "system" | "schema"))
+        );
+        if let Some(suggestion) = takes_file.then(|| self.key(Kind::Key, "file")).flatten() {
+            suggestion.prose("The file that holds it, relative to this one.");
+        }
     }
 
     fn arguments(&mut self) {

@@ -2,17 +2,23 @@
 
 mod expressions;
 mod keys;
+mod paths;
 mod values;
 
+use std::path::Path;
+
+use holdpoint_language::edit::line_at;
 use holdpoint_language::{Span, Task, Workflow};
 
+pub(crate) use self::paths::FolderEntry;
+use self::paths::OpenPath;
 use super::cursor::{Cursor, Role};
 use super::island::OpenIsland;
 use super::markup::Markup;
 use super::{dependencies, is_match};
 
-/// The most suggestions of tasks. With more tasks than this, typing narrows the list.
-const MAX_TASKS: usize = 100;
+/// The most suggestions of declared names. With more of them than this, typing narrows the list.
+const MAX_NAMES: usize = 100;
 
 #[derive(Default)]
 pub(crate) struct Completions {
@@ -46,16 +52,22 @@ pub(crate) enum Kind {
     Variable,
     Field,
     Function,
+    File,
+    Folder,
     /// Only its snippet is of use.
     Template,
 }
 
-pub(crate) fn at(workflow: &Workflow, offset: usize) -> Option<Completions> {
+/// `list` gives the entries of a folder, and is called only where a path is being written.
+pub(crate) fn at(
+    workflow: &Workflow,
+    offset: usize,
+    list: impl Fn(&Path) -> Vec<FolderEntry>,
+) -> Option<Completions> {
     let cursor = Cursor::at(workflow, offset)?;
-    let island = OpenIsland::at(&cursor);
-    let span = island
-        .as_ref()
-        .map(|island| island.word)
+    let (path, island) = (OpenPath::at(&cursor), OpenIsland::at(&cursor));
+    let span = (path.as_ref().map(|path| path.name))
+        .or(island.as_ref().map(|island| island.word))
         .or_else(|| cursor.word())?;
     let mut completer = Completer {
         cursor: &cursor,
@@ -64,6 +76,10 @@ pub(crate) fn at(workflow: &Workflow, offset: usize) -> Option<Completions> {
             ..Completions::default()
         },
     };
+    if let Some(path) = path {
+        completer.paths(&path, list);
+        return Some(completer.found);
+    }
     if let Some(island) = island {
         completer.expression(&island);
         return Some(completer.found);
@@ -101,25 +117,33 @@ impl<'a> Completer<'a> {
         let Cursor {
             workflow, offset, ..
         } = *self.cursor;
-        let typed = &workflow.text()[self.found.span.start..offset];
         let current = self.cursor.task();
         let possible = current.map(|task| dependencies::possible_producers(workflow, task));
         let above = workflow
             .tasks
             .partition_point(|task| task.span.start < offset);
         let (above, below) = workflow.tasks.split_at(above);
-        self.found.is_partial = workflow.tasks.len() > MAX_TASKS;
-        (above.iter().rev().chain(below))
-            .filter(|task| possible.as_ref().is_none_or(|it| it[task.id.index()]))
-            .filter(|task| !self.found.is_partial || is_match(typed, &task.name))
-            .take(MAX_TASKS)
-            .collect()
+        let tasks = (above.iter().rev().chain(below))
+            .filter(|task| possible.as_ref().is_none_or(|it| it[task.id.index()]));
+        self.narrowed(tasks, |task| &task.name)
+    }
+
+    /// All of `candidates` if they are few, or else the first that match what has been typed.
+    fn narrowed<T>(
+        &mut self,
+        candidates: impl Iterator<Item = T> + Clone,
+        name: impl Fn(&T) -> &str,
+    ) -> Vec<T> {
+        let typed = &self.cursor.workflow.text()[self.found.span.start..self.cursor.offset];
+        self.found.is_partial = candidates.clone().nth(MAX_NAMES).is_some();
+        let matching = candidates.filter(|it| !self.found.is_partial || is_match(typed, name(it)));
+        matching.take(MAX_NAMES).collect()
     }
 
     /// The rest of the line, after the text that is replaced.
     fn rest_of_line(&self) -> &'a str {
         let rest = &self.cursor.workflow.text()[self.found.span.end..];
-        rest.lines().next().unwrap_or_default().trim_end()
+        rest[line_at(rest, 0).range()].trim_end()
     }
 
     /// Whether a suggestion may add lines.

@@ -6,12 +6,12 @@ use lsp_types::{
 };
 
 use crate::analysis::completion::{self, Kind};
-use crate::server::{Server, to_lsp};
+use crate::server::{Server, to_lsp, workspace};
 
 pub(crate) fn handle(server: &Server, params: &CompletionParams) -> Option<CompletionResponse> {
     let (file, offset) = server.locate(&params.text_document_position)?;
     let abilities = server.abilities();
-    let found = completion::at(file.workflow(), offset).unwrap_or_default();
+    let found = completion::at(file.workflow(), offset, workspace::list).unwrap_or_default();
     let range = file.text.range(found.span);
     let usable = found
         .items
@@ -51,6 +51,8 @@ fn kind(kind: Kind) -> CompletionItemKind {
         Kind::Namespace => CompletionItemKind::MODULE,
         Kind::Variable => CompletionItemKind::VARIABLE,
         Kind::Field => CompletionItemKind::FIELD,
+        Kind::File => CompletionItemKind::FILE,
+        Kind::Folder => CompletionItemKind::FOLDER,
         Kind::Template => CompletionItemKind::SNIPPET,
     }
 }

@@ -1,6 +1,6 @@
 //! `workspace/symbol`.
 
-use holdpoint_language::parse;
+use holdpoint_language::Workflow;
 use lsp_types::{SymbolInformation, WorkspaceSymbolParams};
 
 use crate::analysis::{is_match, outline};
@@ -16,15 +16,16 @@ pub(crate) async fn handle(
 ) -> Option<Vec<SymbolInformation>> {
     let query = params.query.clone();
     let found = server.search(move |workspace| {
-        let symbols = workspace.files().flat_map(|file| matching(&file, &query));
+        let symbols = workspace
+            .files()
+            .flat_map(|file| matching(&file, &workspace.workflow(&file), &query));
         symbols.take(MAX_SYMBOLS).collect()
     });
     found.await
 }
 
-fn matching(file: &File, query: &str) -> Vec<SymbolInformation> {
-    let (workflow, _) = parse(file.text.as_str());
-    let items = outline::of(&workflow);
+fn matching(file: &File, workflow: &Workflow, query: &str) -> Vec<SymbolInformation> {
+    let items = outline::of(workflow);
     let items = items.iter().filter(|item| is_match(query, item.name));
     items
         .map(|item| to_lsp::symbol(file, item, item.name.span, Some(&workflow.name)))
