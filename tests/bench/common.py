@@ -111,6 +111,8 @@ class Framed:
     def __init__(self, child: Process) -> None:
         assert child.stdin and child.stdout
         self.writer, self.reader = child.stdin, child.stdout
+        # What Python spent on the last message, once all of it had arrived.
+        self.decoding_ms = 0.0
 
     def write(self, message: Json) -> None:
         body = json.dumps(message).encode()
@@ -125,5 +127,7 @@ class Framed:
                 length = int(value)
         if not length:
             raise EOFError("the server closed its output")
-        message: Json = json.loads(self.reader.read(length))
+        content, start = self.reader.read(length), now()
+        message: Json = json.loads(content)
+        self.decoding_ms = ms_since(start)
         return message

@@ -53,7 +53,8 @@ def sessions(
     for _ in runs:
         with scratch() as project, project.spawn(*server) as process:
             editor = Editor(process, configuration, project.root / "generated.nika.yaml")
-            editor.open(project.root, broken)
+            editor.initialize(project.root)
+            editor.open(broken, any_expected=True)
             for text in [valid, broken] * (EDITS // 2) + [valid]:
                 start = now()
                 editor.change(text)
@@ -94,17 +95,24 @@ class Editor:
             pass
         return message["result"]
 
-    def open(self, root: Path, broken: str) -> None:
+    def about(self, feature: str, **params: object) -> object:
+        return self.call(f"textDocument/{feature}", textDocument=self.document, **params)
+
+    def initialize(self, root: Path) -> None:
         self.call("initialize", processId=None, rootUri=root.as_uri(), capabilities=CAPABILITIES)
         self.send(method="initialized", params={})
-        document = self.document | {"languageId": "yaml", "version": 0, "text": broken}
-        self.send(method="textDocument/didOpen", params={"textDocument": document})
-        self.await_diagnostics(any_expected=True)
 
-    def change(self, text: str) -> None:
+    def open(self, text: str, any_expected: bool) -> None:
+        document = self.document | {"languageId": "yaml", "version": 0, "text": text}
+        self.send(method="textDocument/didOpen", params={"textDocument": document})
+        self.await_diagnostics(any_expected)
+
+    def change(self, text: str, place: Json | None = None) -> None:
+        """Replaces the range `place`, or else the whole text."""
         self.counter += 1
         document = self.document | {"version": self.counter}
-        params = {"textDocument": document, "contentChanges": [{"text": text}]}
+        change = {"text": text} | ({"range": place} if place else {})
+        params = {"textDocument": document, "contentChanges": [change]}
         self.send(method="textDocument/didChange", params=params)
 
     def await_diagnostics(self, any_expected: bool) -> None:
@@ -118,5 +126,5 @@ class Editor:
         """Milliseconds for an answer at the first key, or the empty place for one, on `line`."""
         position = {"line": line, "character": 6}
         start = now()
-        assert self.call(f"textDocument/{feature}", textDocument=self.document, position=position)
+        assert self.about(feature, position=position)
         return ms_since(start)

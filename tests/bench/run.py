@@ -13,6 +13,7 @@ from pathlib import Path
 
 import debugging
 import editing
+import editing_growth
 import growth
 import jobs
 import rows
@@ -27,6 +28,7 @@ PARTS = {
     "editing": editing.measure,
     "jobs": jobs.measure,
 }
+TABLES = {"growth": growth, "editing-growth": editing_growth}
 # Without this, delayed acknowledgements make each debugpy step about seventy times slower.
 QUICK_ACKS = "ip route replace local 127.0.0.1 dev lo table local quickack 1"
 
@@ -35,7 +37,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path, help="a release build of holdpoint")
     parser.add_argument("--peers", type=Path, help="the folder given to peers/install.sh")
-    parser.add_argument("--only", action="append", choices=[*PARTS, "growth"])
+    parser.add_argument("--only", action="append", choices=[*PARTS, *TABLES])
     parser.add_argument("--quick", action="store_true", help="small sizes, to try the benchmark")
     parser.add_argument("--isolated", action="store_true", help=argparse.SUPPRESS)
     args = parser.parse_args()
@@ -44,7 +46,7 @@ def main() -> int:
     if args.peers and [name for _, name in socket.if_nameindex()] != ["lo"]:
         parser.error("the peers run only where there is no network")
     settings = Settings(args.binary.resolve(), args.peers and args.peers.resolve(), args.quick)
-    chosen = args.only or [*PARTS, "growth"]
+    chosen = args.only or [*PARTS, *TABLES]
 
     results: list[rows.Row] = []
     for name in filter(PARTS.__contains__, chosen):
@@ -52,9 +54,10 @@ def main() -> int:
         results += PARTS[name](settings)
     if results:
         print(rows.table(rows.HEADER, [row.cells() for row in results]), end="\n\n", flush=True)
-    if "growth" in chosen:
-        print("measuring growth", file=sys.stderr)
-        print(rows.table(growth.HEADER, list(growth.measure(settings))))
+    for name in filter(TABLES.__contains__, chosen):
+        print(f"measuring {name}", file=sys.stderr)
+        lines = list(TABLES[name].measure(settings))
+        print(rows.table(TABLES[name].HEADER, lines), end="\n\n", flush=True)
     return int(any(row.missed() for row in results) and not args.quick)
 
 
