@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Iterator
-from pathlib import Path
 from statistics import median
 
+import debugging_growth
 import workflows
-from common import Framed, Json, Process, Settings, ms_since, now, scratch
+from common import Settings, ms_since, now, scratch
+from dap_session import Session
 from rows import Row
 
 STEPS = 18
@@ -45,6 +46,7 @@ def measure(settings: Settings) -> Iterator[Row]:
             back = median(session.step("stepBack") for _ in range(STEPS))
     work = f"Step back and inspect, {len(frames):,} frames"
     yield Row(work, back, "ms", ("a forward step", step), 1 / 3)
+    yield from debugging_growth.measure(settings)
 
 
 def holdpoint_session(settings: Settings, tasks: int) -> tuple[float, float]:
@@ -70,51 +72,3 @@ def sessions(
                 steps += [session.step("next") for _ in range(STEPS)]
                 session.call("disconnect", terminateDebuggee=True)
     return median(stops), median(steps)
-
-
-class Session:
-    def __init__(self, adapter: Process) -> None:
-        self.wire = Framed(adapter)
-        self.sequence = self.thread = 0
-        self.inbox: list[Json] = []
-
-    def send(self, command: str, **arguments: object) -> int:
-        self.sequence += 1
-        request = {"type": "request", "command": command, "arguments": arguments}
-        self.wire.write({"seq": self.sequence} | request)
-        return self.sequence
-
-    def take(self, field: str, value: object) -> Json:
-        """The body of the first message, kept or new, whose field has this value."""
-        found = next((kept for kept in self.inbox if kept.get(field) == value), None)
-        while found is None:
-            self.inbox.append(message := self.wire.read())
-            assert message.get("success", True), message
-            assert (message.get("event"), value) != ("exited", "stopped"), "it never stopped"
-            found = message if message.get(field) == value else None
-        self.inbox.remove(found)
-        return found.get("body") or {}
-
-    def call(self, command: str, **arguments: object) -> Json:
-        return self.take("request_seq", self.send(command, **arguments))
-
-    def launch(self, arguments: Json, source: Path, line: int) -> None:
-        """Runs to a breakpoint."""
-        self.call("initialize", adapterID="bench", linesStartAt1=True, pathFormat="path")
-        self.send("launch", stopOnEntry=False, **arguments)
-        self.take("event", "initialized")
-        self.call("setBreakpoints", source={"path": str(source)}, breakpoints=[{"line": line}])
-        self.call("configurationDone")
-        self.thread = self.take("event", "stopped")["threadId"]
-
-    def step(self, command: str) -> float:
-        """Milliseconds to step, and then to ask what an editor asks at each stop."""
-        self.inbox.clear()
-        start = now()
-        self.call(command, threadId=self.thread)
-        self.take("event", "stopped")
-        self.call("threads")
-        frame = self.call("stackTrace", threadId=self.thread)["stackFrames"][0]
-        scope = self.call("scopes", frameId=frame["id"])["scopes"][0]
-        assert self.call("variables", variablesReference=scope["variablesReference"])["variables"]
-        return ms_since(start)
