@@ -1,10 +1,11 @@
 //! The token, the served folder, and every stated limit.
 
 use std::fs;
+use std::io::{self, Write};
 use std::net::TcpStream;
 use std::os::unix::fs::{PermissionsExt, symlink};
 
-use holdpoint_test_support::wait_until;
+use holdpoint_test_support::{PATIENCE, files_under, wait_until};
 use serde_json::json;
 
 use crate::http::{self, Open, Response};
@@ -110,9 +111,58 @@ fn a_workflow_path_cannot_leave_the_folder() {
 
 #[test]
 fn binding_beyond_loopback_needs_a_flag() {
-    // An address kept for documentation, which no interface has.
-    let refused = project().holdpoint(&["serve", "--bind", "192.0.2.1:0"]);
-    refused.assert_status(3).assert_says("--allow-remote");
+    let project = project();
+    // Addresses kept for documentation, which no interface has.
+    for address in ["192.0.2.1:0", "[2001:db8::1]:0"] {
+        let refused = project.holdpoint(&["serve", "--bind", address]);
+        refused.assert_status(3).assert_says("--allow-remote");
+    }
+    assert!(!project.path(".holdpoint").exists());
+    Server::with(&project, &["--allow-remote"]).get("/v1/jobs");
+}
+
+#[test]
+fn a_get_changes_nothing() {
+    let project = project();
+    let server = Server::start(&project);
+    let id = server.run("pay", "k");
+    server.ticket(&id);
+    let snapshot = || {
+        let files = [project.root(), project.home()].map(files_under).concat();
+        let files = files.into_iter().map(|it| (fs::read(&it).unwrap(), it));
+        files.collect::<Vec<_>>()
+    };
+    let before = snapshot();
+    let document = server.get("/v1/openapi.json");
+    for path in document["paths"].as_object().unwrap().keys() {
+        let line = format!("GET {}", path.replace("{id}", &id).replace(['{', '}'], ""));
+        server.open(&line, &[], "").unwrap();
+    }
+    assert!(snapshot() == before);
+}
+
+#[test]
+fn a_request_that_never_arrives_whole_loses_its_connection_and_keeps_its_key() {
+    let project = project();
+    let server = Server::start(&project);
+    let head = format!(
+        "POST /v1/jobs HTTP/1.1\r\nauthorization: {}\r\nidempotency-key: k\r\n",
+        server.authorization
+    );
+    let half_a_body = format!("{head}content-length: 2\r\n\r\n{{");
+    let stalled = ["", &head, &half_a_body].map(|sent| {
+        let mut stream = TcpStream::connect(&server.address).unwrap();
+        stream.set_read_timeout(Some(PATIENCE)).unwrap();
+        stream.write_all(sent.as_bytes()).unwrap();
+        stream
+    });
+    let [idle, in_head, in_body] = stalled.map(|stream| io::read_to_string(stream).unwrap());
+    assert_eq!([idle, in_head], ["", ""]);
+    assert!(
+        in_body.starts_with("HTTP/1.1 408") && in_body.contains("body_timeout"),
+        "{in_body}"
+    );
+    server.run("hello", "k");
 }
 
 #[test]

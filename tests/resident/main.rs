@@ -5,6 +5,7 @@ mod documents;
 mod events;
 mod gates;
 mod http;
+mod index;
 mod jobs;
 mod limits;
 mod restarts;

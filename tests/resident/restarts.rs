@@ -18,7 +18,8 @@ fn interrupted(project: &Project) -> (Server, String) {
     let server = Server::start(project);
     let id = server.run("busy", "k");
     project.await_effects("out/busy", 1);
-    let server = server.crash_and_restart(project);
+    let mut server = server.crash_and_restart(project);
+    server.await_log(&format!("job {id} · busy.nika · interrupted"));
     let job = server.expect_job(&id, "interrupted");
     assert_eq!(job["error"]["code"], "recovery_required");
     assert!(text(&job["error"]["message"]).contains("busy"), "{job}");
@@ -116,6 +117,9 @@ fn a_raced_recovery_runs_the_unknown_effect_again_once() {
     server
         .act(&id, "recover", &json!({"from": "absent"}))
         .expect(422);
+    let next = text(&server.job(&id)["error"]["next"]);
+    let command = format!("`holdpoint jobs recover {id} --from busy`");
+    assert!(next.contains(&command), "{next}");
     assert_eq!(project.effects("out/busy"), 1);
 
     let api = server.api();
@@ -173,18 +177,6 @@ fn a_job_that_cannot_write_its_journal_waits_to_be_recovered() {
     std::fs::remove_file(project.path(".nika/traces")).unwrap();
     server.act(&id, "recover", &json!({})).expect(200);
     server.expect_job(&id, "succeeded");
-    assert_eq!(project.effects("out/sent"), 1);
-}
-
-#[test]
-fn a_key_does_not_run_twice_even_if_the_state_root_is_lost() {
-    let project = project();
-    let server = Server::start(&project);
-    server.expect_job(&server.run("send", "k"), "succeeded");
-    server.stop();
-    std::fs::remove_dir_all(project.path(".holdpoint")).unwrap();
-    let server = Server::start(&project);
-    server.expect_job(&server.run("send", "k"), "succeeded");
     assert_eq!(project.effects("out/sent"), 1);
 }
 

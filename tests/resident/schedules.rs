@@ -50,7 +50,7 @@ fn a_schedule_changes_only_under_its_revision() {
     );
     assert!(text(&body["next"][4]).ends_with("-07-01T07:00:00Z"));
     put(&server, "s", CREATE, &yearly(1)).assert_refused(412, "stale_revision");
-    put(&server, "s", ("accept", "*/*"), &yearly(1)).assert_refused(428, "precondition_required");
+    put(&server, "s", ("accept", "*/*"), &yearly(1)).assert_refused(412, "precondition_required");
     put(&server, "absent", ("if-match", first), &yearly(1)).expect(412);
     let updated = put(&server, "s", ("if-match", first), &yearly(1));
 
@@ -99,6 +99,11 @@ fn a_draft_that_could_never_run_is_refused() {
         ("when", cadence("TZ=Mars/Olympus 0 9 * * *"), 422),
         ("when", cadence("TZ=UTC 0 9 30 2 *"), 422),
         ("when", json!({"kind": "once", "at": "tomorrow"}), 400),
+        (
+            "when",
+            json!({"kind": "once", "at": "2030-01-01T09:00:00Z", "zone": "UTC"}),
+            400,
+        ),
         ("workflow", json!("../hello.nika"), 404),
         ("inputs", json!({"nom": "x"}), 422),
         ("maxCostUsd", json!(-1), 422),
@@ -130,6 +135,52 @@ fn a_slot_fires_once_across_a_crash() {
     put(&server, "s", CREATE, &draft).expect(200);
     assert_eq!(slot(&server, "s", 1)["outcome"], "skipped");
     assert_eq!((server.jobs("").len(), project.effects("out/sent")), (1, 1));
+}
+
+#[test]
+fn a_cadence_fires_on_the_minute_that_it_previewed() {
+    let project = project();
+    let server = Server::start(&project);
+    let when = json!({"kind": "cadence", "expression": "TZ=Asia/Kathmandu * * * * *"});
+    let draft = json!({"workflow": "send.nika", "when": when});
+    let next = put(&server, "s", CREATE, &draft).expect(200)["next"].take();
+    let due: Timestamp = text(&next[0]).parse().unwrap();
+    // Nothing is asked of the resident meanwhile, so only its own clock can wake it.
+    std::thread::sleep(
+        due.duration_since(Timestamp::now())
+            .try_into()
+            .unwrap_or_default(),
+    );
+    project.await_effects("out/sent", 1);
+
+    let schedule = server.get("/v1/schedules/s");
+    let slot = &schedule["slots"][0];
+    assert_eq!((&slot["at"], &slot["outcome"]), (&next[0], &json!("fired")));
+    assert_eq!(schedule["next"][0], next[1]);
+    let job = server.expect_job(&text(&slot["job"]), "succeeded");
+    assert!(text(&job["createdAt"]).parse::<Timestamp>().unwrap() >= due);
+}
+
+#[test]
+fn there_is_room_for_a_thousand_schedules() {
+    let project = project();
+    let server = Server::start(&project);
+    let (api, draft) = (server.api(), once("hello", 86_400));
+    let create = |id: usize| put(api, &id.to_string(), CREATE, &draft);
+    let created = race(|racer| {
+        (0..32)
+            .map(|nth| create(32 * racer + nth))
+            .collect::<Vec<_>>()
+    });
+    let created: Vec<_> = created.into_iter().flatten().collect();
+    assert_eq!(tally(&created), [(200, 1000), (409, 24)]);
+    create(2000).assert_refused(409, "too_many_schedules");
+
+    let id = text(&server.get("/v1/schedules")["schedules"][0]["id"]);
+    put(api, &id, ("if-match", "*"), &yearly(0)).expect(200);
+    api.send(&format!("DELETE /v1/schedules/{id}"), &[], "")
+        .expect(200);
+    create(2000).expect(200);
 }
 
 #[test]

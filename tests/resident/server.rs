@@ -55,6 +55,11 @@ impl Server {
         self.process.kill();
     }
 
+    /// Waits for a line of its standard error that has `text`.
+    pub(crate) fn await_log(&mut self, text: &str) -> String {
+        self.process.await_stderr(text)
+    }
+
     pub(crate) fn terminate(&self) {
         self.process.signal(Signal::TERM);
     }

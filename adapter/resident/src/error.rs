@@ -53,8 +53,8 @@ pub enum Error {
     File { path: PathBuf, cause: io::Error },
     #[error("cannot start threads or watch signals: {0}")]
     System(io::Error),
-    #[error(transparent)]
-    Storage(#[from] StorageError),
+    #[error("{}: {cause}: {}", path.display(), cause.remedy())]
+    Storage { path: PathBuf, cause: StorageError },
     #[error("{0}")]
     Runtime(String),
 }

@@ -9,6 +9,8 @@ mod error;
 mod history;
 mod http;
 mod ledger;
+mod log;
+mod reindex;
 mod resident;
 mod schedule;
 mod shared;

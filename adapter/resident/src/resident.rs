@@ -9,18 +9,19 @@ use std::time::Duration;
 use holdpoint_protocol::approval::Door;
 use holdpoint_protocol::resident::DEFAULT_TOKEN_FILE;
 use holdpoint_runtime::{Caller, Runtime};
+use holdpoint_store::Store;
 use tokio::net::TcpListener;
 use tokio::runtime::Builder;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::time::timeout;
 
 use crate::board::Board;
-use crate::ledger::{Ledger, Tables};
+use crate::ledger::{Ledger, StorageError, Tables};
 use crate::shared::{Shared, Stop};
 use crate::state::StateRoot;
 use crate::state::token::Token;
 use crate::workflows::Workflows;
-use crate::{Error, http, schedule, worker};
+use crate::{Error, http, log, reindex, schedule, worker};
 
 /// How long running jobs have to finish once the resident is told to stop.
 const TIME_TO_FINISH: Duration = Duration::from_secs(10);
@@ -55,6 +56,7 @@ pub struct Resident {
     listener: TcpListener,
     signals: StopSignals,
     url: String,
+    warning: Option<String>,
     token_file: PathBuf,
     workers: u32,
     server: tokio::runtime::Runtime,
@@ -79,14 +81,22 @@ impl Resident {
             .protecting(vec![token_file.clone()], vec![state.path().to_owned()]);
         state.stamp()?;
         let board = Arc::new(Board::default());
-        let ledger = Ledger::open(&state.database()?, Arc::clone(&board))?;
-
         let server = Builder::new_current_thread()
             .enable_all()
             .max_blocking_threads(8)
             .build()
             .map_err(Error::System)?;
-        server.block_on(ledger.run(Tables::reopen))?;
+        let path = state.database()?;
+        let opened = open_ledger(&path, &board, runtime.store(), &folder);
+        let opened = server.block_on(opened);
+        let (ledger, found) = opened.map_err(|cause| Error::Storage { path, cause })?;
+        let warning = (found > 0 || state.has_lost_its_database()).then(|| {
+            format!(
+                "the resident's database was missing, so its index was rebuilt from the journals \
+                 (jobs found: {found}). Set any schedules again, and submit again any job that \
+                 was still queued: no key runs twice"
+            )
+        });
         let _entered = server.enter();
         let signals = StopSignals::watch().map_err(Error::System)?;
         let listening = http::listen(address);
@@ -108,6 +118,7 @@ impl Resident {
             listener,
             signals,
             url,
+            warning,
             token_file,
             workers: config.workers,
             server,
@@ -123,6 +134,11 @@ impl Resident {
         &self.token_file
     }
 
+    /// What was lost since the last start, if anything was.
+    pub fn warning(&self) -> Option<&str> {
+        self.warning.as_deref()
+    }
+
     /// Serves until SIGTERM or SIGINT, and then drains. A second signal cuts the draining short.
     pub fn serve(mut self) -> Result<(), Error> {
         // Twice the cores, since a host's thread spends much of its time in a sync.
@@ -134,7 +150,8 @@ impl Resident {
             .build()
             .map_err(Error::System)?;
         let shared = &self.shared;
-        let mut jobs = hosts.spawn(worker::dispatch(Arc::clone(shared), self.workers));
+        let jobs = worker::dispatch(Arc::clone(shared), hosts.handle().clone(), self.workers);
+        let mut jobs = self.server.spawn(jobs);
         let connections = self
             .server
             .spawn(http::serve(Arc::clone(shared), self.listener));
@@ -165,6 +182,26 @@ impl Resident {
         drop(self.state);
         Ok(())
     }
+}
+
+/// Opens the database, and says how many jobs it had to learn of from the journals.
+async fn open_ledger(
+    path: &Path,
+    board: &Arc<Board>,
+    store: &Store,
+    folder: &Path,
+) -> Result<(Ledger, usize), StorageError> {
+    let ledger = Ledger::open(path, Arc::clone(board))?;
+    let mut found = 0;
+    if !ledger.run(Tables::is_indexed).await? {
+        match reindex::jobs(store.clone(), folder.to_owned()) {
+            Ok(jobs) => found = ledger.run(|it| it.index(jobs)).await?,
+            // The next start tries again.
+            Err(error) => log::say(format_args!("cannot look for earlier jobs: {error}")),
+        }
+    }
+    ledger.run(Tables::reopen).await?;
+    Ok((ledger, found))
 }
 
 fn token_file(config: &Config) -> Result<PathBuf, Error> {

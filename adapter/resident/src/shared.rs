@@ -1,7 +1,5 @@
 //! What every part of a running resident holds.
 
-use std::fmt::Display;
-use std::io::Write;
 use std::sync::Arc;
 
 use holdpoint_protocol::resident::Job;
@@ -59,10 +57,4 @@ pub(crate) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send 
         // The runtime is shutting down, and is about to drop this task too.
         Err(_) => std::future::pending().await,
     }
-}
-
-/// Tells the operator of trouble that no caller is there to hear of.
-pub(crate) fn warn(trouble: &impl Display) {
-    // A resident outlives its terminal, so a closed stream must not stop it.
-    let _ = writeln!(std::io::stderr(), "warning: {trouble}");
 }

@@ -112,7 +112,7 @@ impl Workflows {
         let prepared = self.runtime.prepare(workflow)?;
         let sources = prepared.sources();
         let capture = Arc::new(Capture {
-            digest: Digest::of_json("holdpoint/sources/1", &serde_json::json!(sources)),
+            digest: digest_of(&sources),
             prepared,
             sources,
         });
@@ -146,6 +146,11 @@ impl Workflows {
         })
         .await
     }
+}
+
+/// Names the files that a job runs.
+pub(crate) fn digest_of(sources: &[Source]) -> Digest {
+    Digest::of_json("holdpoint/sources/1", &serde_json::json!(sources))
 }
 
 /// Forgets everything when it is full, which costs only a check of each workflow still in use.

@@ -59,6 +59,30 @@ pub struct Job {
     pub replayed: bool,
 }
 
+impl Job {
+    /// A job as it is when accepted.
+    pub fn queued(
+        id: String,
+        workflow: String,
+        slot: Option<JobSlot>,
+        now: jiff::Timestamp,
+    ) -> Self {
+        Self {
+            id,
+            status: JobStatus::Queued,
+            workflow,
+            outputs: None,
+            error: None,
+            gates: Vec::new(),
+            trace: None,
+            slot,
+            created_at: now,
+            updated_at: now,
+            replayed: false,
+        }
+    }
+}
+
 /// The slot of a schedule for which a job runs.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct JobSlot {

@@ -33,7 +33,7 @@ pub const DEFAULT_STATE_ROOT: &str = ".holdpoint";
 /// Where the bearer token is kept unless told otherwise, relative to the home folder.
 pub const DEFAULT_TOKEN_FILE: &str = ".nika/resident-token";
 
-/// The file under the state root that holds the URL of the resident that last listened.
+/// The file under the state root that holds the URL of the resident, until it stops.
 pub const URL_FILE: &str = "url";
 
 /// What `GET /health` says, in every generation.

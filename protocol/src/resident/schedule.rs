@@ -38,7 +38,7 @@ fn active_by_default() -> bool {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-#[serde(tag = "kind", rename_all = "snake_case")]
+#[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
 pub enum When {
     Once {
         #[schema(value_type = String, format = DateTime)]
@@ -149,6 +149,17 @@ pub enum SlotOutcome {
     /// It fires once the schedule's earlier jobs have settled.
     Queued,
     Skipped,
+}
+
+impl When {
+    /// A cadence's time zone, and the fields that follow it.
+    pub fn zone_and_fields(&self) -> Option<(&str, &str)> {
+        let Self::Cadence { expression } = self else {
+            return None;
+        };
+        let rest = expression.trim().strip_prefix("TZ=")?;
+        rest.split_once(char::is_whitespace)
+    }
 }
 
 impl fmt::Display for When {

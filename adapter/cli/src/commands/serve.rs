@@ -61,8 +61,9 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
     })?;
     let token = render::path(resident.token_file());
     let mode = resident.token_file().metadata()?.permissions().mode();
-    if mode & 0o077 != 0 {
-        let warning = format!("other users can reach the token: chmod 600 {token}");
+    let exposed = format!("other users can reach the token: chmod 600 {token}");
+    let exposed = (mode & 0o077 != 0).then_some(exposed.as_str());
+    for warning in exposed.into_iter().chain(resident.warning()) {
         render::report(&format!("{WARN}warning{WARN:#}: {warning}\n"));
     }
     let url = resident.url();

@@ -31,7 +31,10 @@ impl ApiError {
     }
 
     pub(super) fn no_job() -> Self {
-        Self::not_found("job_not_found", "there is no job with that id")
+        let mut refusal = Self::not_found("job_not_found", "there is no job with that id");
+        let next = "`holdpoint jobs ls` lists them; a unique prefix of six digits or more will do";
+        refusal.problem.next = Some(next.to_owned());
+        refusal
     }
 
     pub(super) fn unavailable(code: &str, message: impl Into<String>) -> Self {

@@ -14,7 +14,7 @@ use holdpoint_protocol::reply::Reply;
 use holdpoint_protocol::resident::{ErrorBody, JobEvent, JobJournal, JobStatus, Problem};
 use tokio::sync::watch;
 
-use super::extract::{self, Id};
+use super::extract::{self, JobId};
 use super::{ApiError, Result, State};
 use crate::board::{Live, lock};
 use crate::history::History;
@@ -40,7 +40,7 @@ const BATCH: usize = 128;
 )]
 pub(super) async fn follow_job(
     shared: State,
-    Id(id): Id,
+    JobId(id): JobId,
     headers: HeaderMap,
 ) -> Result<Sse<impl Stream<Item = Result<Event, Problem>>>> {
     let cursor = extract::header(&headers, "Last-Event-ID")?.map_or(Ok(0), str::parse::<i64>);
@@ -66,7 +66,7 @@ pub(super) async fn follow_job(
     (status = 200, description = "The journal.", body = JobJournal),
     (status = 409, description = "A journal of the job is missing or changed.", body = ErrorBody),
 ))]
-pub(super) async fn get_journal(shared: State, Id(id): Id) -> Result<Json<JobJournal>> {
+pub(super) async fn get_journal(shared: State, JobId(id): JobId) -> Result<Json<JobJournal>> {
     let job = shared.job(&id).await?.ok_or_else(ApiError::no_job)?;
     let sources = shared.ledger.run(move |it| it.sources(&id)).await?;
     let (mut history, seen) = (History::new(shared.runtime.store(), 0), job.clone());

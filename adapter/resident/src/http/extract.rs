@@ -1,5 +1,6 @@
 //! Reads the parts of a request within limits, and refuses in the API's own form.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::{Body, Bytes, HttpBody};
@@ -10,10 +11,13 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{ApiError, Result};
+use crate::shared::Shared;
 
 const MAX_BODY_BYTES: usize = 1 << 20;
 /// Well within the parser's own limit, since what is accepted is read again inside other records.
 const MAX_DEPTH: usize = 64;
+/// The lengths at which the start of a job's id stands for all of it.
+const JOB_PREFIX: std::ops::Range<usize> = 6..32;
 const BODY_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// The one parameter in a route's path.
@@ -27,6 +31,22 @@ impl<S: Send + Sync> FromRequestParts<S> for Id {
             Ok(Path(id)) => Ok(Self(id)),
             Err(rejection) => Err(ApiError::malformed(rejection.body_text())),
         }
+    }
+}
+
+/// The job that a route's path names, by its id or by a unique prefix of that.
+pub(super) struct JobId(pub(super) String);
+
+impl FromRequestParts<Arc<Shared>> for JobId {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, shared: &Arc<Shared>) -> Result<Self> {
+        let Id(id) = Id::from_request_parts(parts, shared).await?;
+        if !JOB_PREFIX.contains(&id.len()) {
+            return Ok(Self(id));
+        }
+        let whole = shared.ledger.run(move |it| it.complete_id(&id)).await?;
+        whole.map(Self).ok_or_else(ApiError::no_job)
     }
 }
 

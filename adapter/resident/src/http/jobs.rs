@@ -16,7 +16,7 @@ use holdpoint_protocol::resident::{
 use holdpoint_store::requests::conflict;
 use tokio::time::{Instant, timeout_at};
 
-use super::extract::{self, Id};
+use super::extract::{self, JobId};
 use super::{ApiError, Result, State};
 use crate::ledger::Admission;
 use crate::shared::{Shared, blocking};
@@ -125,7 +125,7 @@ pub(super) async fn list_jobs(
 #[utoipa::path(get, path = "/v1/jobs/{id}", params(("id" = String, Path)), responses(
     (status = 200, description = "The job's current record.", body = Job),
 ))]
-pub(super) async fn get_job(shared: State, Id(id): Id) -> Result<Json<Job>> {
+pub(super) async fn get_job(shared: State, JobId(id): JobId) -> Result<Json<Job>> {
     shared
         .job(&id)
         .await?
@@ -137,7 +137,7 @@ pub(super) async fn get_job(shared: State, Id(id): Id) -> Result<Json<Job>> {
 #[utoipa::path(post, path = "/v1/jobs/{id}/cancel", params(("id" = String, Path)), responses(
     (status = 200, description = "The job's current record, unchanged if it had settled.", body = Job),
 ))]
-pub(super) async fn cancel_job(shared: State, Id(id): Id) -> Result<Json<Job>> {
+pub(super) async fn cancel_job(shared: State, JobId(id): JobId) -> Result<Json<Job>> {
     let job = shared.ledger.run(move |it| it.cancel(&id)).await?;
     let job = job.ok_or_else(ApiError::no_job)?;
     let settled = until(&shared, &job.id, |job| job.status.is_settled());
@@ -156,7 +156,7 @@ pub(super) async fn cancel_job(shared: State, Id(id): Id) -> Result<Json<Job>> {
         (status = 422, description = "The workflow has no such step.", body = ErrorBody),
     ),
 )]
-pub(super) async fn recover_job(shared: State, Id(id): Id, body: Body) -> Result<Json<Job>> {
+pub(super) async fn recover_job(shared: State, JobId(id): JobId, body: Body) -> Result<Json<Job>> {
     let recovery: Recovery = extract::json(body).await?;
     let before = shared.ledger.run(move |it| it.recover(&id, recovery));
     let before = before.await?.ok_or_else(ApiError::no_job)?;

@@ -36,9 +36,8 @@ type Tagged<T> = ([(HeaderName, String); 1], Json<T>);
             headers(("ETag" = String, description = "The revision."))),
         (status = 404, description = "There is no such workflow.", body = ErrorBody),
         (status = 409, description = "There are too many schedules.", body = ErrorBody),
-        (status = 412, description = "The revision is stale.", body = ErrorBody),
+        (status = 412, description = "The revision is stale, or none is named.", body = ErrorBody),
         (status = 422, description = "The draft could never run.", body = ErrorBody),
-        (status = 428, description = "There is no precondition.", body = ErrorBody),
     ),
 )]
 pub(super) async fn put_schedule(
@@ -64,7 +63,7 @@ pub(super) async fn put_schedule(
         Put::Stale => return Err(stale()),
         Put::NoPrecondition => {
             let message = "send `If-None-Match: *` to create, or `If-Match: ETAG` to update";
-            let status = StatusCode::PRECONDITION_REQUIRED;
+            let status = StatusCode::PRECONDITION_FAILED;
             return Err(ApiError::new(status, "precondition_required", message));
         }
         Put::TooMany => {

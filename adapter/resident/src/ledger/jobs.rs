@@ -1,4 +1,4 @@
-//! Accepts jobs, and looks them up.
+//! Adds jobs to the index, and looks them up.
 
 use std::sync::Arc;
 
@@ -36,6 +36,13 @@ pub(crate) struct NewJob {
     pub(crate) max_cost_usd: Option<f64>,
 }
 
+/// A job as its journals tell it.
+pub(crate) struct Found {
+    pub(crate) job: Job,
+    pub(crate) accepted: Accepted,
+    pub(crate) files: Vec<Source>,
+}
+
 /// What became of a submission.
 pub(crate) enum Admission<E> {
     New(Job),
@@ -67,37 +74,62 @@ impl Tables {
     }
 
     pub(super) fn insert(&self, request: Request, new: NewJob, slot: Option<JobSlot>) -> Sql<Job> {
-        let digest = new.capture.digest.to_string();
-        if self.count("SELECT count(*) FROM sources WHERE digest = ?", [&digest])? == 0 {
-            let files = Json(&new.capture.sources);
-            self.execute("INSERT INTO sources VALUES (?, ?)", params![digest, files])?;
-        }
-        let now = Timestamp::now();
-        let job = Job {
-            id: job_id(&request),
-            status: JobStatus::Queued,
-            workflow: new.workflow,
-            outputs: None,
-            error: None,
-            gates: Vec::new(),
-            trace: None,
-            slot,
-            created_at: now,
-            updated_at: now,
-            replayed: false,
-        };
+        let job = Job::queued(job_id(&request), new.workflow, slot, Timestamp::now());
         let accepted = Accepted {
             request,
             sources: new.capture.digest,
             inputs: new.inputs,
             max_cost_usd: new.max_cost_usd,
         };
-        self.execute(
-            "INSERT INTO jobs VALUES (NULL, ?, 'queued', FALSE, ?, ?, ?)",
-            params![job.id, Json(&job), Json(Intent::default()), Json(accepted)],
-        )?;
-        self.moved(None, &job);
+        self.add(&job, &Intent::default(), &accepted, &new.capture.sources)?;
         Ok(job)
+    }
+
+    /// Whether the jobs in the project's journals have been added, which is done once.
+    pub(crate) fn is_indexed(&self) -> Sql<bool> {
+        Ok(self.count("PRAGMA user_version", [])? > 0)
+    }
+
+    /// Adds the jobs that the index lacks, and says how many those were.
+    pub(crate) fn index(&self, found: impl Iterator<Item = Found>) -> Sql<usize> {
+        let mut added = 0;
+        for found in found {
+            if self.job(&found.job.id)?.is_none() {
+                let intent = Intent {
+                    taken: true,
+                    ..Intent::default()
+                };
+                self.add(&found.job, &intent, &found.accepted, &found.files)?;
+                added += 1;
+            }
+        }
+        self.connection.pragma_update(None, "user_version", 1)?;
+        Ok(added)
+    }
+
+    fn add(&self, job: &Job, intent: &Intent, accepted: &Accepted, files: &[Source]) -> Sql<()> {
+        let digest = accepted.sources.to_string();
+        if self.count("SELECT count(*) FROM sources WHERE digest = ?", [&digest])? == 0 {
+            self.execute(
+                "INSERT INTO sources VALUES (?, ?)",
+                params![digest, Json(files)],
+            )?;
+        }
+        let status = job.status.to_string();
+        self.execute(
+            "INSERT INTO jobs VALUES (NULL, ?, ?, FALSE, ?, ?, ?)",
+            params![job.id, status, Json(job), Json(intent), Json(accepted)],
+        )?;
+        self.moved(None, job);
+        Ok(())
+    }
+
+    /// The id of the one job whose id starts with `prefix`, if there is just one.
+    pub(crate) fn complete_id(&self, prefix: &str) -> Sql<Option<String>> {
+        // Every digit of an id sorts before the tilde.
+        let sql = "SELECT id FROM jobs WHERE id >= ?1 AND id < ?1 || '~' LIMIT 2";
+        let mut ids: Vec<String> = self.all(sql, [prefix], |row| row.get(0))?;
+        Ok(ids.pop().filter(|_| ids.is_empty()))
     }
 
     pub(crate) fn job(&self, id: &str) -> Sql<Option<Job>> {

@@ -4,6 +4,7 @@
 //! one transaction, and answers them after its one sync. So operations never race, and nobody is
 //! told of anything that a crash could undo.
 
+mod error;
 mod jobs;
 mod queue;
 mod schedules;
@@ -16,37 +17,20 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, mpsc};
 use std::thread::JoinHandle;
 
-use holdpoint_protocol::reply::{Code, Reply};
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef};
 use rusqlite::{Connection, OptionalExtension, Params, Row, ToSql};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::oneshot;
 
-pub(crate) use self::jobs::{Accepted, Admission, NewJob};
+pub use self::error::StorageError;
+pub(crate) use self::jobs::{Accepted, Admission, Found, NewJob};
 pub(crate) use self::queue::{Standing, Turn};
 pub(crate) use self::schedules::{Precondition, Put, Stored};
+pub(crate) use self::slots::slot_of;
 use crate::board::{Board, lock};
 
 const MAX_BATCH: usize = 256;
-
-/// The database cannot be read or written.
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("the resident's database failed: {0}")]
-pub struct StorageError(String);
-
-impl From<rusqlite::Error> for StorageError {
-    fn from(error: rusqlite::Error) -> Self {
-        Self(error.to_string())
-    }
-}
-
-impl From<StorageError> for Reply {
-    fn from(error: StorageError) -> Self {
-        let next = "make room on the state root's disk, and try again";
-        Self::new(Code::StorageUnavailable, error.to_string(), next)
-    }
-}
 
 type Sql<T> = rusqlite::Result<T>;
 
@@ -74,7 +58,7 @@ impl Ledger {
                 tables.commit(std::iter::once(first).chain(waiting.flatten()));
             }
         });
-        let thread = thread.map_err(|error| StorageError(error.to_string()))?;
+        let thread = thread.map_err(|error| StorageError::Failed(error.to_string()))?;
         Ok(Self {
             sender,
             thread: Mutex::new(Some(thread)),
@@ -101,7 +85,7 @@ impl Ledger {
                 .and_then(|tables| Ok(tables.atomically(operation)?));
             Box::new(move |committed| drop(sender.send(committed.and(result))))
         })));
-        let stopped = |_| StorageError("its thread has stopped".to_owned());
+        let stopped = |_| StorageError::Failed("its thread has stopped".to_owned());
         receiver.await.map_err(stopped)?
     }
 }
@@ -140,7 +124,9 @@ impl Tables {
             answers.push(operation(state.as_ref().map(|_| self)));
             // SQLite abandons the whole transaction on some errors, such as a full disk.
             if state.is_ok() && self.connection.is_autocommit() {
-                state = Err(StorageError("a write failed; is the disk full?".to_owned()));
+                state = Err(StorageError::Failed(
+                    "a write failed; is the disk full?".to_owned(),
+                ));
             }
         }
         let committed = state.and_then(|_| Ok(self.execute("COMMIT", []).map(drop)?));

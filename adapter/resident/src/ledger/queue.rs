@@ -59,6 +59,14 @@ impl Standing {
             trace: None,
         }
     }
+
+    pub(crate) fn apply_to(self, job: &mut Job) {
+        job.status = self.status;
+        job.outputs = self.outputs;
+        job.error = self.error;
+        job.gates = self.gates;
+        job.trace = self.trace.or(job.trace.take());
+    }
 }
 
 impl From<Report> for Standing {
@@ -67,6 +75,8 @@ impl From<Report> for Standing {
             status: match report.status.into() {
                 // It was parked between two steps, and waits for nobody.
                 JobStatus::Paused if report.gates.is_empty() => JobStatus::Queued,
+                // Its next turn finds out what can be done.
+                JobStatus::Running | JobStatus::Interrupted => JobStatus::Queued,
                 status => status,
             },
             outputs: report.status.is_finished().then_some(report.outputs),
@@ -121,12 +131,15 @@ impl Tables {
     }
 
     /// Marks as running every urgent job, and the `free` oldest of the others.
-    pub(crate) fn take(&self, free: u32) -> Sql<Vec<Turn>> {
+    pub(crate) fn take(&self, free: usize) -> Sql<Vec<Turn>> {
         let urgent = "SELECT number, record, intent, accepted FROM jobs WHERE urgent LIMIT ?";
         let oldest = "SELECT number, record, intent, accepted FROM jobs WHERE status = 'queued'
                       ORDER BY number LIMIT ?";
         let mut turns = Vec::new();
-        for (sql, limit) in [(urgent, u32::MAX), (oldest, free)] {
+        for (sql, limit) in [
+            (urgent, u32::MAX),
+            (oldest, free.try_into().unwrap_or(u32::MAX)),
+        ] {
             let read = |row: &Row<'_>| Ok((Entry::read(row)?, json(row, 3)?));
             for (mut entry, accepted) in self.all(sql, [limit], read)? {
                 // A recovery is spent by being taken: after another crash, a person decides again.
@@ -154,13 +167,9 @@ impl Tables {
         let Some(mut entry) = self.entry(id)? else {
             return Ok(());
         };
-        entry.job.status = standing.status;
-        entry.job.outputs = standing.outputs;
-        entry.job.error = standing.error;
-        entry.job.gates = standing.gates;
-        entry.job.trace = standing.trace.or(entry.job.trace);
+        standing.apply_to(&mut entry.job);
         // A cancellation that came just as the run stopped has yet to be carried out.
-        if (answered || entry.intent.cancel) && !standing.status.is_settled() {
+        if (answered || entry.intent.cancel) && !entry.job.status.is_settled() {
             entry.requeue();
         }
         self.save(&mut entry)

@@ -182,6 +182,17 @@ fn slot_request(schedule: &str, at: Timestamp) -> Request {
     }
 }
 
+/// The slot that made `request`, if one did.
+pub(crate) fn slot_of(request: &Request, missed: Option<Missed>) -> Option<JobSlot> {
+    let (schedule, at) = request.id.split_once('@')?;
+    let at = at.parse().ok()?;
+    (slot_request(schedule, at) == *request).then(|| JobSlot {
+        schedule: schedule.to_owned(),
+        at,
+        missed,
+    })
+}
+
 fn in_the_way(job: &Job) -> String {
     let mut reason = format!("job {} is {}", job.id, job.status);
     if let Some(gate) = job.gates.first() {

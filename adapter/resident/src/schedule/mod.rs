@@ -11,7 +11,8 @@ use jiff::Timestamp;
 pub(crate) use self::plan::{Due, Plan};
 pub(crate) use self::times::Times;
 use crate::ledger::StorageError;
-use crate::shared::{Shared, blocking, warn};
+use crate::log;
+use crate::shared::{Shared, blocking};
 
 /// Timers stand still in a suspend and ignore a changed clock, so none is set for longer.
 const LONGEST_SLEEP: Duration = Duration::from_secs(5);
@@ -21,7 +22,7 @@ pub(crate) async fn keep(shared: &Arc<Shared>) {
     let started = Timestamp::now();
     loop {
         let sleep = tick(shared, started).await.unwrap_or_else(|error| {
-            warn(&error);
+            log::storage_failed(&error);
             LONGEST_SLEEP
         });
         let _ = tokio::time::timeout(sleep, shared.board.schedules.notified()).await;
@@ -34,7 +35,7 @@ async fn tick(shared: &Arc<Shared>, started: Timestamp) -> Result<Duration, Stor
     let ledger = &shared.ledger;
     for id in ledger.run(move |it| it.schedules_to_advance(now)).await? {
         if let Err(error) = advance(shared, id.clone(), started).await {
-            warn(&format!("schedule {id}: {error}"));
+            log::say(format_args!("schedule {id}: {error}"));
         }
     }
     let next = ledger.run(move |it| it.next_slot(now)).await?;

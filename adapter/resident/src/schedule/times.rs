@@ -28,13 +28,11 @@ pub(crate) enum CadenceError {
 
 impl Times {
     pub(crate) fn read(when: &When) -> Result<Self, CadenceError> {
-        let expression = match when {
-            When::Once { at } => return Ok(Self::Once(*at)),
-            When::Cadence { expression } => expression.trim(),
-        };
-        let (zone, fields) = (expression.strip_prefix("TZ="))
-            .filter(|_| expression.len() <= MAX_EXPRESSION_BYTES)
-            .and_then(|rest| rest.split_once(char::is_whitespace))
+        if let When::Once { at } = when {
+            return Ok(Self::Once(*at));
+        }
+        let (zone, fields) = (when.zone_and_fields())
+            .filter(|(zone, fields)| zone.len() + fields.len() <= MAX_EXPRESSION_BYTES)
             .ok_or(CadenceError::Shape)?;
         let zone = TimeZone::get(zone).map_err(|_| CadenceError::Zone(zone.to_owned()))?;
         // Each time of day in a list, too, fires once when daylight saving skips or repeats it.

@@ -41,6 +41,8 @@ pub fn observe(root: &Path) -> Result<Option<ResidentFacts>, Error> {
 /// A state root that this process may write.
 pub(crate) struct StateRoot {
     path: PathBuf,
+    /// An earlier resident left its stamps, and its database is gone.
+    has_lost_its_database: bool,
     _lease: FileLock,
 }
 
@@ -62,14 +64,21 @@ impl StateRoot {
             .ok_or_else(|| Error::AlreadyServed(path.to_owned()))?;
         // Another engine may have come and gone in between.
         judge(path)?;
+        let was_served = newest_writer(&read_stamps(path)).is_some();
+        let database = path.join(DATABASE_FILE).metadata();
         Ok(Self {
             path: path.canonicalize().map_err(Error::at(path))?,
+            has_lost_its_database: was_served && !database.is_ok_and(|file| file.len() > 0),
             _lease: lease,
         })
     }
 
     pub(crate) fn path(&self) -> &Path {
         &self.path
+    }
+
+    pub(crate) fn has_lost_its_database(&self) -> bool {
+        self.has_lost_its_database
     }
 
     /// Creates the database's file for its owner alone, since it holds inputs and outputs.
@@ -99,6 +108,13 @@ impl StateRoot {
     /// Leaves the URL where the commands look for it.
     pub(crate) fn publish(&self, url: &str) -> Result<(), Error> {
         replace(&self.path.join(URL_FILE), &format!("{url}\n"))
+    }
+}
+
+impl Drop for StateRoot {
+    /// Another project's resident may take the port next, and must not get this one's commands.
+    fn drop(&mut self) {
+        let _ = fs::remove_file(self.path.join(URL_FILE));
     }
 }
 

@@ -8,74 +8,95 @@ use std::time::{Duration, Instant};
 
 use futures_util::FutureExt;
 use holdpoint_protocol::resident::Problem;
+use tokio::runtime::Handle;
 use tokio::task::JoinSet;
+use tokio::time::sleep;
 
-use crate::ledger::Turn;
-use crate::shared::{Shared, blocking, warn};
+use crate::ledger::{Standing, StorageError, Turn};
+use crate::log;
+use crate::shared::{Shared, blocking};
 
+/// With this many jobs running the hosts have work in hand, so a commit can wait for company.
+const BUSY: usize = 16;
+const GATHERING: Duration = Duration::from_millis(4);
 const STORAGE_RETRY: Duration = Duration::from_secs(2);
 const GATE_POLL: Duration = Duration::from_millis(200);
 /// However many jobs are paused, looking for answers takes at most this share of one core.
 const GATE_POLL_SHARE: u32 = 50;
 
-/// Keeps up to `workers` jobs running. Returns when the resident drains and the last has stopped.
-pub(crate) async fn dispatch(shared: Arc<Shared>, workers: u32) {
+/// Keeps up to `workers` jobs running on `hosts`. Returns when the resident drains and the last
+/// has stopped.
+///
+/// One commit records the turns that have ended and takes the jobs that follow them.
+pub(crate) async fn dispatch(shared: Arc<Shared>, hosts: Handle, workers: u32) {
+    let workers = workers as usize;
     let mut running = JoinSet::new();
-    let mut backlog = true;
-    while !shared.stop.draining.is_cancelled() {
-        tokio::select! {
-            // Woken at once for the jobs that the last resident left.
-            () = std::future::ready(()), if backlog && running.is_empty() => {}
-            () = shared.board.queue.notified() => {}
-            Some(_) = running.join_next() => if !backlog { continue },
-            () = shared.stop.draining.cancelled() => break,
-        }
-        while running.try_join_next().is_some() {}
-        let free = workers.saturating_sub(running.len().try_into().unwrap_or(u32::MAX));
-        match shared.ledger.run(move |it| it.take(free)).await {
+    let mut ended = Vec::new();
+    loop {
+        ended.extend(std::iter::from_fn(|| running.try_join_next()).flatten());
+        let is_draining = shared.stop.draining.is_cancelled();
+        let free = (!is_draining).then(|| workers.saturating_sub(running.len()));
+        match change_turns(&shared, &ended, free).await {
             Ok(turns) => {
-                backlog = turns.len() >= free as usize;
+                for (turn, standing) in ended.drain(..) {
+                    log::turn_ended(&turn.job, &standing);
+                }
                 for turn in turns {
-                    running.spawn(work(Arc::clone(&shared), turn));
+                    running.spawn_on(work(Arc::clone(&shared), turn), &hosts);
                 }
             }
             Err(error) => {
-                warn(&error);
-                tokio::time::sleep(STORAGE_RETRY).await;
-                shared.board.queue.notify_one();
+                log::storage_failed(&error);
+                sleep(STORAGE_RETRY).await;
+                continue;
             }
         }
+        tokio::select! {
+            Some(turn) = running.join_next() => ended.extend(turn),
+            () = shared.board.queue.notified(), if !is_draining => {}
+            () = shared.stop.draining.cancelled(), if !is_draining => {}
+            else => return,
+        }
+        if running.len() >= BUSY {
+            sleep(GATHERING).await;
+        }
     }
-    running.join_all().await;
 }
 
-async fn work(shared: Arc<Shared>, turn: Turn) {
+/// Records where each turn left its job, and then takes jobs for the `free` workers, if any start.
+async fn change_turns(
+    shared: &Shared,
+    ended: &[(Turn, Standing)],
+    free: Option<usize>,
+) -> Result<Vec<Turn>, StorageError> {
+    let ended = ended.iter();
+    let ended = ended.map(|(turn, standing)| (turn.job.id.clone(), standing.clone()));
+    let (ended, runtime): (Vec<_>, _) = (ended.collect(), shared.runtime.clone());
+    let changed = shared.ledger.run(move |it| {
+        for (id, standing) in ended {
+            // Asked here, so that an answer either is seen now or finds the job paused.
+            let answered = standing.gates.iter().any(|gate| runtime.is_answered(gate));
+            it.end_turn(&id, standing, answered)?;
+        }
+        free.map_or(Ok(Vec::new()), |free| it.take(free))
+    });
+    changed.await
+}
+
+async fn work(shared: Arc<Shared>, turn: Turn) -> (Turn, Standing) {
     let hosted = AssertUnwindSafe(turn::take(&shared, &turn)).catch_unwind();
     let standing = hosted.await.unwrap_or_else(|_| {
         let why = Problem::new("internal_error", "Holdpoint failed while running this job");
         turn::refused(&shared, &turn, why)
     });
-    loop {
-        let (id, standing) = (turn.job.id.clone(), standing.clone());
-        let runtime = shared.runtime.clone();
-        let ended = shared.ledger.run(move |it| {
-            // Asked here, so that an answer either is seen now or finds the job paused.
-            let answered = standing.gates.iter().any(|gate| runtime.is_answered(gate));
-            it.end_turn(&id, standing, answered)
-        });
-        match ended.await {
-            Ok(()) => return,
-            Err(error) => warn(&error),
-        }
-        tokio::time::sleep(STORAGE_RETRY).await;
-    }
+    (turn, standing)
 }
 
 /// Notices answers that came by another door, which only claims them. Runs until it is dropped.
 pub(crate) async fn watch_gates(shared: &Arc<Shared>) {
     let mut pause = GATE_POLL;
     loop {
-        tokio::time::sleep(pause).await;
+        sleep(pause).await;
         let paused = shared.board.paused();
         if paused.is_empty() {
             continue;
@@ -92,7 +113,7 @@ pub(crate) async fn watch_gates(shared: &Arc<Shared>) {
         pause = GATE_POLL.max(took * GATE_POLL_SHARE);
         for ticket in answered {
             if let Err(error) = shared.ledger.run(move |it| it.wake(ticket)).await {
-                warn(&error);
+                log::storage_failed(&error);
             }
         }
     }

@@ -14,6 +14,8 @@ use holdpoint_protocol::resident::{JobStatus, Problem};
 use holdpoint_runtime::{
     Caller, Host, Launch, Notice, Prepared, Refusal, RequestId, Resume, Scheduled, Start, Workflow,
 };
+use holdpoint_store::journal::Summary;
+use holdpoint_store::quote;
 use holdpoint_store::requests::Standing as Run;
 
 use crate::board::Live;
@@ -173,7 +175,8 @@ pub(super) fn refused(shared: &Shared, turn: &Turn, mut why: Problem) -> Standin
     let request = &turn.accepted.request;
     let run = shared.runtime.store().requests().inspect(request.run);
     let run = run.ok().flatten().filter(|run| run.request == *request);
-    let trace = run.and_then(|run| run.summary.and(run.trace));
+    let summary = run.and_then(|run| run.summary);
+    let trace = summary.as_ref().map(|summary| summary.listing.path.clone());
     let code = why.reply().map(|reply| reply.code);
     let has_begun = trace.is_some() || turn.job.trace.is_some();
     let may_pass = matches!(
@@ -187,18 +190,35 @@ pub(super) fn refused(shared: &Shared, turn: &Turn, mut why: Problem) -> Standin
     } else {
         JobStatus::Failed
     };
-    if code == Some(Code::RecoveryRequired) {
-        why.next = Some(format!(
-            "`holdpoint jobs recover {} --from STEP` runs it again, and `--assume STEP=VALUE` \
-             says that it happened",
-            turn.job.id
-        ));
+    // A recovery that is refused leaves the same outcomes unknown.
+    if matches!(code, None | Some(Code::RecoveryRequired)) {
+        let next = summary.and_then(|summary| how_to_recover(&turn.job.id, &summary));
+        why.next = next.or(why.next);
     }
     Standing {
         error: Some(why),
         trace,
         ..Standing::new(status)
     }
+}
+
+/// The commands that settle the job's side effects of unknown outcome, if it has any.
+fn how_to_recover(job: &str, summary: &Summary) -> Option<String> {
+    let command = |flag: &str, suffix: &str| {
+        let steps = summary.unsettled_effects();
+        let flags =
+            steps.map(|step| format!("{flag} {}", quote(&format!("{}{suffix}", step.task))));
+        format!(
+            "holdpoint jobs recover {job} {}",
+            flags.collect::<Vec<_>>().join(" ")
+        )
+    };
+    summary.unsettled_effects().next()?;
+    Some(format!(
+        "if it did not happen, `{}` runs it again; if it did, `{}` goes on with that output",
+        command("--from", ""),
+        command("--assume", "=VALUE"),
+    ))
 }
 
 fn caller(shared: &Shared) -> Caller {

@@ -1,0 +1,94 @@
+//! Finds the project's jobs in its journals, for a database that has yet to index them.
+//!
+//! A journal knows all of a job but what was never begun, so the queue and the schedules are not
+//! found here. Nothing is written, and nothing is run.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use holdpoint_protocol::Timestamp;
+use holdpoint_protocol::journal::Sources;
+use holdpoint_protocol::reply::Reply;
+use holdpoint_protocol::resident::{Job, JobStatus};
+use holdpoint_store::{Error, Store};
+
+use crate::ledger::{Accepted, Found, Standing, slot_of};
+use crate::workflows::digest_of;
+
+/// Where a job's journals begin and end.
+struct Span {
+    began: Timestamp,
+    newest: PathBuf,
+}
+
+/// Every job that has a journal, oldest first. `folder` is the one whose workflows are served.
+pub(crate) fn jobs(store: Store, folder: PathBuf) -> Result<impl Iterator<Item = Found>, Error> {
+    let (mut spans, mut places) = (Vec::new(), HashMap::new());
+    for path in store.journals().paths()? {
+        // One with no first frame has done nothing, and says of no job.
+        let listing = store.journals().listing(&path).ok();
+        let Some(listing) = listing.filter(|listing| !listing.is_child()) else {
+            continue;
+        };
+        let Some(job) = listing.run().and_then(|run| run.job.clone()) else {
+            continue;
+        };
+        let place = *places.entry(job).or_insert(spans.len());
+        match spans.get_mut(place) {
+            None => spans.push(Span {
+                began: listing.started_at,
+                newest: path,
+            }),
+            Some(span) if listing.superseded_by.is_none() => span.newest = path,
+            Some(_) => {}
+        }
+    }
+    Ok((spans.into_iter()).filter_map(move |span| read(&store, &folder, span)))
+}
+
+fn read(store: &Store, folder: &Path, span: Span) -> Option<Found> {
+    let listing = store.journals().listing(&span.newest).ok()?;
+    let run = listing.prologue.holdpoint?;
+    let (standing, sources) = match store.journals().summary(&span.newest) {
+        Ok(summary) => (summary.report().into(), summary.sources),
+        Err(error) => {
+            let standing = Standing {
+                error: Some(Reply::from(error).into()),
+                trace: Some(span.newest),
+                ..Standing::new(JobStatus::Interrupted)
+            };
+            (standing, None)
+        }
+    };
+    let Sources {
+        files,
+        inputs,
+        scheduled,
+    } = sources.unwrap_or_default();
+    let request = run.request?;
+    let workflow = run.file.strip_prefix(folder).unwrap_or(&run.file);
+    let slot = slot_of(&request, scheduled.missed);
+    let mut job = Job::queued(
+        run.job?,
+        workflow.display().to_string(),
+        slot,
+        moment(span.began)?,
+    );
+    job.updated_at = moment(listing.updated_at)?;
+    Standing::apply_to(standing, &mut job);
+    let accepted = Accepted {
+        request,
+        sources: digest_of(&files),
+        inputs,
+        max_cost_usd: run.max_cost_usd,
+    };
+    Some(Found {
+        job,
+        accepted,
+        files,
+    })
+}
+
+fn moment(at: Timestamp) -> Option<jiff::Timestamp> {
+    jiff::Timestamp::from_nanosecond(at.0.into()).ok()
+}

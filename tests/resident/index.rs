@@ -1,0 +1,151 @@
+//! A database that is lost or damaged, and the index that the journals give back.
+
+use std::fs;
+
+use holdpoint_test_support::{Project, wait_until};
+use serde_json::{Value, json};
+
+use crate::events::assert_gapless;
+use crate::project;
+use crate::server::{Server, text};
+
+const DATABASE: &str = ".holdpoint/resident.sqlite";
+
+/// What a job's journals know of its record: all but the exact times.
+fn untimed(jobs: Vec<Value>) -> Vec<Value> {
+    let untimed = |mut job: Value| {
+        job["createdAt"].take();
+        job["updatedAt"].take();
+        job
+    };
+    jobs.into_iter().map(untimed).collect()
+}
+
+fn catch_up_on_a_slot(server: &Server) {
+    let when = json!({"kind": "once", "at": "2020-01-01T00:00:00Z"});
+    let draft = json!({"workflow": "send.nika", "when": when, "missed": "catch-up"});
+    let create = [("if-none-match", "*")];
+    server
+        .send("PUT /v1/schedules/s", &create, &draft.to_string())
+        .expect(200);
+    wait_until("the slot is recorded", || {
+        server.get("/v1/schedules/s")["slots"] != json!([])
+    });
+}
+
+/// A project whose stopped resident has run `send.nika` under the key `k`.
+fn served_once() -> (Project, String) {
+    let project = project();
+    let server = Server::start(&project);
+    let id = server.run("send", "k");
+    server.expect_job(&id, "succeeded");
+    server.stop();
+    (project, id)
+}
+
+#[track_caller]
+fn assert_key_is_spent(project: &Project, server: &Server, id: &str) {
+    let repeat = server.submit("k", &json!({"workflow": "send.nika"}));
+    assert_eq!(repeat.expect(200)["id"], id);
+    let other = server.submit("k", &json!({"workflow": "hello.nika"}));
+    other.assert_refused(409, "request_conflict");
+    assert_eq!(project.effects("out/sent"), 1);
+}
+
+#[test]
+fn every_job_that_began_is_found_again_and_goes_on() {
+    let project = project();
+    project.run(&["hello.nika"]).assert_status(0);
+    let server = Server::start(&project);
+    catch_up_on_a_slot(&server);
+    server.expect_job(&text(&server.jobs("")[0]["id"]), "succeeded");
+    let [done, cancelled, paused] = ["done", "cancelled", "paused"].map(|key| {
+        let id = server.run("pay", key);
+        (server.ticket(&id), id)
+    });
+    server.answer(&done.0, true).expect(200);
+    server.expect_job(&done.1, "succeeded");
+    server.act(&cancelled.1, "cancel", &json!({})).expect(200);
+    server.expect_job(&cancelled.1, "cancelled");
+    let before = untimed(server.jobs(""));
+    let running = server.run("busy", "running");
+    project.await_effects("out/busy", 1);
+    server.kill();
+    fs::remove_dir_all(project.path(".holdpoint")).unwrap();
+    fs::remove_file(project.path("pay.nika")).unwrap();
+
+    let mut server = Server::start(&project);
+    server.await_log("jobs found: 5");
+    server.expect_job(&running, "interrupted");
+    assert_eq!(untimed(server.jobs(""))[1..], before);
+    server.answer(&paused.0, true).expect(200);
+    server.expect_job(&paused.1, "succeeded");
+    assert_gapless(&server.events(&paused.1, 0).collect::<Vec<_>>());
+    catch_up_on_a_slot(&server);
+    assert_eq!(
+        server.get("/v1/schedules/s")["slots"][0]["outcome"],
+        "skipped"
+    );
+    let effects = ["out/sent", "out/paid", "out/busy"].map(|file| project.effects(file));
+    assert_eq!(effects, [1, 2, 1]);
+}
+
+#[test]
+fn a_damaged_database_is_refused_as_it_is_and_the_remedy_works() {
+    let (project, id) = served_once();
+    let sound = fs::read(project.path(DATABASE)).unwrap();
+    for damaged in [&sound[100..], &sound[..sound.len() / 2]] {
+        project.write(DATABASE, damaged);
+        let refused = project.holdpoint(&["serve", "--bind", "127.0.0.1:0"]);
+        refused
+            .assert_status(3)
+            .assert_says("is damaged")
+            .assert_says("move it away");
+        assert!(fs::read(project.path(DATABASE)).unwrap() == damaged);
+    }
+    fs::remove_file(project.path(DATABASE)).unwrap();
+    assert_key_is_spent(&project, &Server::start(&project), &id);
+}
+
+#[test]
+fn a_lost_database_is_reported_once_even_if_no_job_is_found() {
+    let project = project();
+    let warned = || {
+        let server = Server::start(&project);
+        server.terminate();
+        server.wait().stderr.contains("Set any schedules again")
+    };
+    assert!(!warned());
+    project.write(DATABASE, "");
+    assert_eq!([warned(), warned()], [true, false]);
+}
+
+#[test]
+fn a_key_is_spent_though_the_database_and_its_record_are_both_lost() {
+    let (project, id) = served_once();
+    fs::remove_file(project.path(DATABASE)).unwrap();
+    fs::remove_dir_all(project.path(".nika/traces/.requests")).unwrap();
+    assert_key_is_spent(&project, &Server::start(&project), &id);
+}
+
+#[test]
+fn a_key_that_an_old_copy_of_the_database_lacks_does_not_run_again() {
+    let (project, _) = served_once();
+    let old = fs::read(project.path(DATABASE)).unwrap();
+    for _ in 0..2 {
+        project.write(DATABASE, &old);
+        let server = Server::start(&project);
+        server.expect_job(&server.run("send", "later"), "succeeded");
+        server.stop();
+    }
+    assert_eq!(project.effects("out/sent"), 2);
+}
+
+#[test]
+fn a_job_whose_journal_has_changed_is_found_interrupted() {
+    let (project, id) = served_once();
+    fs::remove_file(project.path(DATABASE)).unwrap();
+    project.edit(&project.journals()[0], "echo $N", "echo $M");
+    let job = Server::start(&project).expect_job(&id, "interrupted");
+    assert_eq!(job["error"]["code"], "journal_unsound");
+}
