@@ -91,7 +91,7 @@ fn a_follower_reconnects_by_cursor_across_a_stop_and_a_crash() {
 #[test]
 fn jobs_are_submitted_listed_and_cancelled_with_no_flags() {
     let project = project();
-    let server = Server::start(&project);
+    let mut server = Server::start(&project);
     let submit = |name| {
         project.holdpoint(&[
             "jobs",
@@ -125,20 +125,37 @@ fn jobs_are_submitted_listed_and_cancelled_with_no_flags() {
     let ticket = server.ticket(&id);
     project
         .holdpoint(&["jobs", "ls", "--status", "paused"])
-        .assert_says(&id);
+        .assert_says(&id)
+        .assert_says(&format!("gate approve ({})", &ticket[..12]));
+    server.await_log(&format!("holdpoint answer {}", &ticket[..12]));
     project
         .holdpoint(&["jobs", "gates"])
         .assert_says(&ticket[..12]);
     project
         .holdpoint(&["jobs", "recover", &id, "--from", "pay"])
         .assert_status(3);
-    project.holdpoint(&["jobs", "cancel", &id]).assert_status(0);
     project
-        .holdpoint(&["jobs", "follow", &id])
+        .holdpoint(&["jobs", "cancel", &id[..6]])
+        .assert_status(0);
+    project
+        .holdpoint(&["jobs", "follow", &id[..8]])
         .assert_status(130);
     project
         .holdpoint(&["jobs", "show", "absent"])
-        .assert_status(2);
+        .assert_status(2)
+        .assert_says("holdpoint jobs ls");
+}
+
+#[test]
+fn commands_look_only_for_the_resident_of_their_project() {
+    let project = project();
+    Server::start(&project).stop();
+    // A token that no resident has, should one be asked.
+    project.write("token", "nobody's");
+    project
+        .holdpoint(&["jobs", "--token-file", "token"])
+        .assert_status(3)
+        .assert_says("its URL is not in .holdpoint/url");
 }
 
 #[test]
@@ -160,9 +177,9 @@ fn schedules_are_set_paused_and_removed() {
     set("0 9 1 7 *").assert_status(2).assert_says("time zone");
     set("TZ=UTC 0 9 1 7 *")
         .assert_status(0)
-        .assert_says("-07-01T09:00:00Z");
+        .assert_says("-07-01 09:00 UTC");
     set("TZ=UTC 0 9 1 7 *").assert_says("unchanged");
-    set("TZ=UTC 5 9 1 7 *").assert_says("-07-01T09:05:00Z");
+    set("TZ=Europe/Paris 5 9 1 7 *").assert_says("-07-01 09:05 CEST");
     schedules(&["pause", "s"]).assert_status(0);
     schedules(&["ls"]).assert_says("paused");
     schedules(&["resume", "s"]).assert_says("next");

@@ -17,14 +17,19 @@ tasks:
 
 #[test]
 #[ignore = "needs curl"]
-fn the_curl_example_works_as_written() {
-    let manual = fs::read_to_string(repository().join("docs/resident.md")).unwrap();
+fn the_curl_examples_work_as_written() {
+    check_curl_example("README.md");
+    check_curl_example("docs/resident.md");
+}
+
+fn check_curl_example(page: &str) {
+    let manual = fs::read_to_string(repository().join(page)).unwrap();
     let blocks = manual
         .split("```")
         .filter_map(|block| block.strip_prefix("sh\n"));
     let example = blocks
         .into_iter()
-        .find(|block| block.contains("curl"))
+        .find(|block| block.starts_with("curl"))
         .unwrap();
     assert!(example.contains(DEFAULT_ADDRESS));
     let project = Project::new();

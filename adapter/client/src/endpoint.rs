@@ -28,9 +28,10 @@ impl Endpoint {
         }
         let root = self.state_root.as_deref();
         let file = root.unwrap_or(Path::new(DEFAULT_STATE_ROOT)).join(URL_FILE);
-        let Ok(text) = fs::read_to_string(&file) else {
-            return parse(&format!("http://{DEFAULT_ADDRESS}"));
-        };
+        // Whatever has the default address may serve another project, with the same token.
+        let text = fs::read_to_string(&file).map_err(|cause| {
+            Error::Unreachable(format!("its URL is not in {}: {cause}", file.display()))
+        })?;
         // The file may have come with a cloned project, and must not send a token elsewhere.
         let url = parse(text.trim())?;
         if is_loopback(&url) {

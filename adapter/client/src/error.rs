@@ -23,8 +23,8 @@ pub enum Error {
         /// The resident's protocol version.
         protocol: u64,
     },
-    /// Nothing answered, or the connection was lost.
-    #[error("cannot reach the resident ({0}): is `holdpoint serve` running?")]
+    /// No resident was found, nothing answered, or the connection was lost.
+    #[error("cannot reach the resident ({0}): is `holdpoint serve` running in this project?")]
     Unreachable(String),
     /// Something answered, but not as a resident does.
     #[error("that is not a resident's answer: {0}")]

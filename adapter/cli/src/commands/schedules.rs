@@ -4,9 +4,10 @@ use std::fmt::Write;
 
 use holdpoint_client::{Client, Error};
 use holdpoint_protocol::resident::{Applied, Draft, Missed, Overlap, Schedule, Slot, When};
+use jiff::tz::TimeZone;
 use serde::de::DeserializeOwned;
 
-use super::jobs::remote::{Inputs, Remote};
+use super::jobs::remote::{self, Inputs};
 use crate::exit::Exit;
 use crate::render::{self, BOLD, DIM, Inert};
 
@@ -17,22 +18,14 @@ Examples:
 
 const SLOTS_SHOWN: usize = 20;
 
-#[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
-pub(crate) struct Args {
-    /// With none, lists the schedules
-    #[command(subcommand)]
-    command: Option<Command>,
-
-    #[command(flatten)]
-    remote: Remote,
-}
+pub(crate) type Args = remote::Args<Command>;
 
 #[derive(clap::Subcommand)]
-enum Command {
+#[command(after_help = EXAMPLES)]
+pub(crate) enum Command {
     /// Create a schedule, or replace one
     Set(Box<Set>),
-    /// List the schedules
+    /// List the schedules (the default)
     #[command(alias = "list")]
     Ls,
     /// Show a schedule, its next slots and what became of its latest
@@ -46,7 +39,7 @@ enum Command {
 }
 
 #[derive(clap::Args)]
-struct Set {
+pub(crate) struct Set {
     id: String,
     /// A path under the resident's workflows folder
     workflow: String,
@@ -70,13 +63,12 @@ struct Set {
 }
 
 pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
-    let remote = &args.remote;
-    remote.call(async |client| match args.command.unwrap_or(Command::Ls) {
-        Command::Set(draft) => remote.show(&set(&client, *draft).await?, applied),
+    args.call(Command::Ls, async |command, client, remote| match command {
+        Command::Set(draft) => remote.show(&set(client, *draft).await?, applied),
         Command::Ls => remote.show(&client.schedules().await?, |all| list(all)),
         Command::Show { id } => remote.show(&client.schedule(&id).await?, show),
-        Command::Pause { id } => remote.show(&activate(&client, &id, false).await?, applied),
-        Command::Resume { id } => remote.show(&activate(&client, &id, true).await?, applied),
+        Command::Pause { id } => remote.show(&activate(client, &id, false).await?, applied),
+        Command::Resume { id } => remote.show(&activate(client, &id, true).await?, applied),
         Command::Rm { id } => remote.show(&client.delete_schedule(&id).await?, |schedule| {
             format!("deleted {}\n", Inert(&schedule.id))
         }),
@@ -129,12 +121,17 @@ fn show(schedule: &Schedule) -> String {
     let when = Inert(&schedule.when);
     let mut text = format!("{BOLD}{id}{BOLD:#} · {workflow} · {when}{paused}\n");
     for next in &schedule.next {
-        writeln!(text, "  {DIM}next{DIM:#} {next}").ok();
+        writeln!(text, "  {DIM}next{DIM:#} {}", time(schedule, *next)).ok();
     }
     if !schedule.slots.is_empty() {
         let rows = schedule.slots.iter().take(SLOTS_SHOWN).map(|slot| {
             let job = slot.job.clone().unwrap_or_default();
-            [slot.at.to_string(), outcome(slot), job, slot.reason.clone()]
+            [
+                time(schedule, slot.at),
+                outcome(slot),
+                job,
+                slot.reason.clone(),
+            ]
         });
         text += &render::table(["SLOT", "OUTCOME", "JOB", "REASON"], rows);
     }
@@ -144,7 +141,7 @@ fn show(schedule: &Schedule) -> String {
 fn list(schedules: &[Schedule]) -> String {
     let rows = schedules.iter().map(|schedule| {
         let next = match schedule.next.first() {
-            Some(next) => next.to_string(),
+            Some(next) => time(schedule, *next),
             None if schedule.active => "never".to_owned(),
             None => "paused".to_owned(),
         };
@@ -153,6 +150,15 @@ fn list(schedules: &[Schedule]) -> String {
         [id, workflow, schedule.when.to_string(), next, last]
     });
     render::table(["SCHEDULE", "WORKFLOW", "WHEN", "NEXT", "LAST"], rows)
+}
+
+/// A slot as the clocks of its cadence's zone show it.
+fn time(schedule: &Schedule, at: jiff::Timestamp) -> String {
+    let zone = schedule.when.zone_and_fields();
+    match zone.and_then(|(zone, _)| TimeZone::get(zone).ok()) {
+        Some(zone) => (at.to_zoned_datetime(zone).strftime("%a %F %R %Z")).to_string(),
+        None => at.to_string(),
+    }
 }
 
 fn outcome(slot: &Slot) -> String {

@@ -3,10 +3,10 @@
 pub(super) mod remote;
 mod view;
 
-use holdpoint_client::Client;
-use holdpoint_protocol::approval::{Door, Nonce};
+use holdpoint_client::{Client, Error};
+use holdpoint_protocol::approval::{Decision, Door, Nonce};
 use holdpoint_protocol::resident::{
-    AnswerBody, JobFilter, JobStatus, OneOrMany, Recovery, Submission,
+    AnswerBody, Job, JobFilter, JobPage, JobStatus, OneOrMany, Recovery, Submission,
 };
 use holdpoint_runtime::Caller;
 use serde_json::Value;
@@ -19,35 +19,18 @@ use crate::{process, render};
 const EXAMPLES: &str = "\
 Examples:
   holdpoint jobs submit ship.nika --var version=1.4.0 --key ship-1.4.0 --follow
-  holdpoint jobs ls --status paused";
+  holdpoint jobs ls --status paused
 
-#[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
-pub(crate) struct Args {
-    /// With none, lists the latest jobs
-    #[command(subcommand)]
-    command: Option<Command>,
+A unique prefix of a job's id will do, from six digits on.";
 
-    #[command(flatten)]
-    remote: Remote,
-}
+pub(crate) type Args = remote::Args<Command>;
 
 #[derive(clap::Subcommand)]
-enum Command {
+#[command(after_help = EXAMPLES)]
+pub(crate) enum Command {
     /// Submit a workflow as a job
-    Submit {
-        /// A path under the resident's workflows folder
-        workflow: String,
-        #[command(flatten)]
-        inputs: Inputs,
-        /// Run once under this key: a repeat gets the same job [default: a random key]
-        #[arg(long)]
-        key: Option<String>,
-        /// Follow the job to its end, and exit with its status
-        #[arg(long)]
-        follow: bool,
-    },
-    /// List jobs, newest first
+    Submit(Submit),
+    /// List jobs, newest first (the default)
     #[command(alias = "list")]
     Ls(Listing),
     /// Show a job
@@ -62,32 +45,66 @@ enum Command {
     /// Cancel a job
     Cancel { id: String },
     /// Say what became of an interrupted job's unknown side effects
-    Recover {
-        id: String,
-        /// Run this task, iteration or tool call again. May be repeated
-        #[arg(long, value_name = "TASK")]
-        from: Vec<String>,
-        /// Say that it did happen, with this output. May be repeated
-        #[arg(long, value_name = "TASK=VALUE", value_parser = pair)]
-        assume: Vec<(String, String)>,
-    },
+    Recover(Recover),
     /// List the gates at which jobs wait
     Gates,
     /// Answer a job's gate through the resident
-    Answer {
-        /// The ticket. A unique prefix will do
-        digest: String,
-        /// yes or no, one of the choices, or text: whichever the gate asks for
-        #[arg(allow_negative_numbers = true)]
-        value: String,
-        /// Why, for the journal
-        #[arg(long, value_name = "TEXT")]
-        reason: Option<String>,
-    },
+    Answer(Answer),
+}
+
+pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
+    args.call(Command::Ls(Listing::default()), Command::run)
+}
+
+impl Command {
+    async fn run(self, client: &Client, remote: &Remote) -> anyhow::Result<Exit> {
+        match self {
+            Self::Submit(submit) => submit.run(client, remote).await,
+            Self::Ls(listing) => remote.show(&listing.fetch(client).await?, view::page),
+            Self::Show { id } => remote.show(&client.job(&id).await?, view::job),
+            Self::Follow { id, after } => follow(client, remote, &id, after).await,
+            Self::Cancel { id } => remote.show(&client.cancel(&id).await?, view::job),
+            Self::Recover(recover) => remote.show(&recover.send(client).await?, view::job),
+            Self::Gates => remote.show(&client.gates().await?, |gates| view::gates(gates)),
+            Self::Answer(answer) => remote.show(&answer.send(client).await?, render::gate::decided),
+        }
+    }
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Submit {
+    /// A path under the resident's workflows folder
+    workflow: String,
+    #[command(flatten)]
+    inputs: Inputs,
+    /// Run once under this key: a repeat gets the same job [default: a random key]
+    #[arg(long)]
+    key: Option<String>,
+    /// Follow the job to its end, and exit with its status
+    #[arg(long)]
+    follow: bool,
+}
+
+impl Submit {
+    async fn run(self, client: &Client, remote: &Remote) -> anyhow::Result<Exit> {
+        let (inputs, vars) = self.inputs.split();
+        let submission = Submission {
+            workflow: self.workflow,
+            inputs,
+            vars,
+        };
+        let key = self.key.unwrap_or_else(|| Nonce::random().to_string());
+        let job = client.submit(&key, &submission).await?;
+        let shown = remote.show(&job, view::job)?;
+        if self.follow {
+            return follow(client, remote, &job.id, 0).await;
+        }
+        Ok(shown)
+    }
 }
 
 #[derive(clap::Args, Default)]
-struct Listing {
+pub(crate) struct Listing {
     /// Only queued, running, paused, succeeded, failed, cancelled or interrupted jobs
     #[arg(long)]
     status: Option<JobStatus>,
@@ -99,86 +116,61 @@ struct Listing {
     cursor: Option<i64>,
 }
 
-pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
-    let command = args.command.unwrap_or(Command::Ls(Listing::default()));
-    let remote = &args.remote;
-    remote.call(async |client| command.run(&client, remote).await)
+impl Listing {
+    async fn fetch(self, client: &Client) -> Result<JobPage, Error> {
+        let filter = JobFilter {
+            status: self.status,
+            limit: self.limit,
+            cursor: self.cursor,
+        };
+        client.jobs(&filter).await
+    }
 }
 
-impl Command {
-    async fn run(self, client: &Client, remote: &Remote) -> anyhow::Result<Exit> {
-        match self {
-            Self::Submit {
-                workflow,
-                inputs,
-                key,
-                follow: follows,
-            } => {
-                let (inputs, vars) = inputs.split();
-                let key = key.unwrap_or_else(|| Nonce::random().to_string());
-                let job = client
-                    .submit(
-                        &key,
-                        &Submission {
-                            workflow,
-                            inputs,
-                            vars,
-                        },
-                    )
-                    .await?;
-                let shown = remote.show(&job, view::job)?;
-                if follows {
-                    return follow(client, remote, &job.id, 0).await;
-                }
-                Ok(shown)
-            }
-            Self::Ls(Listing {
-                status,
-                limit,
-                cursor,
-            }) => {
-                let page = client
-                    .jobs(&JobFilter {
-                        status,
-                        limit,
-                        cursor,
-                    })
-                    .await?;
-                remote.show(&page, view::page)
-            }
-            Self::Show { id } => remote.show(&client.job(&id).await?, view::job),
-            Self::Follow { id, after } => follow(client, remote, &id, after).await,
-            Self::Cancel { id } => remote.show(&client.cancel(&id).await?, view::job),
-            Self::Recover { id, from, assume } => {
-                let output = |text: String| text.parse().unwrap_or(Value::String(text));
-                let assume = assume.into_iter().map(|(task, text)| (task, output(text)));
-                let recovery = Recovery {
-                    from: OneOrMany::Many(from),
-                    assume: assume.collect(),
-                };
-                remote.show(&client.recover(&id, &recovery).await?, view::job)
-            }
-            Self::Gates => remote.show(&client.gates().await?, |gates| {
-                let shown: Vec<_> = gates.iter().map(render::gate::listed).collect();
-                shown.join("\n")
-            }),
-            Self::Answer {
-                digest,
-                value,
-                reason,
-            } => {
-                let answer = AnswerBody {
-                    value: value.into(),
-                    typed: true,
-                    reason,
-                    actor: Some(Caller::user(&process::environment(), Door::Http).actor),
-                };
-                remote.show(
-                    &client.answer(&digest, &answer).await?,
-                    render::gate::decided,
-                )
-            }
-        }
+#[derive(clap::Args)]
+pub(crate) struct Recover {
+    id: String,
+    /// Run this task, iteration or tool call again. May be repeated
+    #[arg(long, value_name = "TASK")]
+    from: Vec<String>,
+    /// Say that it did happen, with this output. May be repeated
+    #[arg(long, value_name = "TASK=VALUE", value_parser = pair)]
+    assume: Vec<(String, String)>,
+}
+
+impl Recover {
+    async fn send(self, client: &Client) -> Result<Job, Error> {
+        let output = |text: String| text.parse().unwrap_or(Value::String(text));
+        let assume = self.assume.into_iter();
+        let recovery = Recovery {
+            from: OneOrMany::Many(self.from),
+            assume: assume.map(|(task, text)| (task, output(text))).collect(),
+        };
+        client.recover(&self.id, &recovery).await
+    }
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Answer {
+    /// The ticket. A unique prefix will do
+    digest: String,
+    /// yes or no, one of the choices, or text: whichever the gate asks for
+    #[arg(allow_negative_numbers = true)]
+    value: String,
+    /// Why, for the journal
+    #[arg(long, value_name = "TEXT")]
+    reason: Option<String>,
+}
+
+impl Answer {
+    async fn send(self, client: &Client) -> Result<Decision, Error> {
+        let answer = AnswerBody {
+            value: self.value.into(),
+            typed: true,
+            reason: self.reason,
+            actor: Some(Caller::user(&process::environment(), Door::Http).actor),
+        };
+        client.answer(&self.digest, &answer).await
     }
 }
 

@@ -43,20 +43,37 @@ pub(crate) struct Remote {
     pub(crate) json: bool,
 }
 
-impl Remote {
-    pub(crate) fn call(
-        &self,
-        work: impl AsyncFnOnce(Client) -> anyhow::Result<Exit>,
-    ) -> anyhow::Result<Exit> {
-        let endpoint = Endpoint {
-            url: self.url.clone(),
-            state_root: self.state_root.clone(),
-            token_file: self.token_file.clone(),
-        };
-        let done = process::block_on(async { work(Client::connect(&endpoint).await?).await });
-        done.map_err(|error| self.as_local(error))
-    }
+#[derive(clap::Args)]
+pub(crate) struct Args<C: clap::Subcommand> {
+    #[command(subcommand)]
+    command: Option<C>,
 
+    #[command(flatten)]
+    remote: Remote,
+}
+
+impl<C: clap::Subcommand> Args<C> {
+    /// Connects, and has `work` carry out the command that was given, or else `default`.
+    pub(crate) fn call(
+        self,
+        default: C,
+        work: impl AsyncFnOnce(C, &Client, &Remote) -> anyhow::Result<Exit>,
+    ) -> anyhow::Result<Exit> {
+        let Self { command, remote } = self;
+        let endpoint = Endpoint {
+            url: remote.url.clone(),
+            state_root: remote.state_root.clone(),
+            token_file: remote.token_file.clone(),
+        };
+        let done = process::block_on(async {
+            let client = Client::connect(&endpoint).await?;
+            work(command.unwrap_or(default), &client, &remote).await
+        });
+        done.map_err(|error| remote.as_local(error))
+    }
+}
+
+impl Remote {
     /// Prints `value` as JSON, or else as `text` shows it.
     pub(crate) fn show<T: Serialize>(
         &self,
@@ -82,7 +99,11 @@ impl Remote {
         match problem.reply() {
             Some(reply) => reply.into(),
             None if MISTAKES.contains(&problem.code.as_str()) => {
-                Usage(problem.message.clone()).into()
+                let next = problem
+                    .next
+                    .as_ref()
+                    .map(|next| format!("\n  next: {next}"));
+                Usage(problem.message.clone() + &next.unwrap_or_default()).into()
             }
             None => error,
         }

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use holdpoint_protocol::approval::Gate;
 use holdpoint_protocol::journal::Event;
 use holdpoint_protocol::resident::{Job, JobEvent, JobPage, JobStatus};
 
@@ -51,13 +52,31 @@ pub(super) fn page(page: &JobPage) -> String {
             job.status.to_string(),
             created,
             job.workflow.clone(),
+            waits_for(job),
         ]
     });
-    let mut text = render::table(["JOB", "STATUS", "CREATED", "WORKFLOW"], rows);
+    let mut text = render::table(["JOB", "STATUS", "CREATED", "WORKFLOW", "WAITS FOR"], rows);
     if let Some(next) = page.next {
         writeln!(text, "{DIM}there are more: add --cursor {next}{DIM:#}").ok();
     }
     text
+}
+
+fn waits_for(job: &Job) -> String {
+    if job.status == JobStatus::Interrupted {
+        return "recovery: see `jobs show`".to_owned();
+    }
+    let gates = job.gates.iter();
+    let gates = gates.map(|gate| format!("gate {} ({})", gate.task, gate.digest.short()));
+    gates.collect::<Vec<_>>().join(", ")
+}
+
+pub(super) fn gates(gates: &[Gate]) -> String {
+    if gates.is_empty() {
+        return "no job is waiting for an answer\n".to_owned();
+    }
+    let shown: Vec<_> = gates.iter().map(render::gate::listed).collect();
+    shown.join("\n")
 }
 
 /// What a person who follows the job wants to see of an event, if anything.
