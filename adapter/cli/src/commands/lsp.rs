@@ -15,7 +15,7 @@ pub(crate) struct Args {
 pub(crate) fn run(_args: Args) -> anyhow::Result<Exit> {
     let home = std::env::var_os("HOME").map(Into::into);
     process::block_on(async {
-        let ending = holdpoint_lsp::serve(tokio::io::stdin(), tokio::io::stdout(), home).await?;
+        let ending = holdpoint_lsp::serve(home).await?;
         Ok(match ending {
             Ending::Orderly => Exit::DONE,
             Ending::Abrupt => holdpoint_protocol::Status::Failure.into(),

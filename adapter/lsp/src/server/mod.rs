@@ -19,9 +19,10 @@ mod workspace;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
+use futures_util::future::LocalBoxFuture;
 use holdpoint_protocol::framing::FramingError;
 use lsp_types::{TextDocumentPositionParams, Url};
-use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::io::{stdin, stdout};
 use tokio::sync::Notify;
 use tower_lsp::{Client, LspService};
 
@@ -31,20 +32,18 @@ use self::settings::Settings;
 pub use self::transport::Ending;
 use crate::history::{History, Runs};
 
-/// Serves one editor until it says `exit` or closes `input`. `home` holds the user's claim root.
+/// Serves one editor on standard input and output, until it says `exit` or closes the input. `home`
+/// holds the user's claim root.
 ///
 /// Run it on a runtime with one thread: a document is then checked once the edits that have already
 /// arrived are applied, and not after each of them.
-pub async fn serve(
-    input: impl AsyncRead + Unpin,
-    output: impl AsyncWrite + Unpin + Send + 'static,
-    home: Option<PathBuf>,
-) -> Result<Ending, FramingError> {
+pub fn serve(home: Option<PathBuf>) -> LocalBoxFuture<'static, Result<Ending, FramingError>> {
     let (service, socket) = LspService::build(|client| Server::new(client, home))
         .custom_method("nika/semanticDocument", Server::semantic_document)
         .custom_method("holdpoint/inputs", Server::inputs)
         .finish();
-    transport::run(input, output, service, socket).await
+    // Boxed, the protocol's code is compiled once, in this crate and at its level of optimisation.
+    Box::pin(transport::run(stdin(), stdout(), service, socket))
 }
 
 /// A handle on the server's state. Its locks are never held across an await.
