@@ -1,7 +1,11 @@
-//! Starts every HTTP client of the crate alike.
+//! What the HTTP clients of the crate share: how they start, and how a server asks them to wait.
 
 use std::time::Duration;
 
+use holdpoint_protocol::Failure;
+use jiff::Timestamp;
+use jiff::fmt::rfc2822::DateTimeParser;
+use reqwest::header::HeaderMap;
 use reqwest::{Client, ClientBuilder, NoProxy, Proxy};
 
 use crate::{Environment, excerpt};
@@ -38,4 +42,28 @@ pub(crate) fn service_client(env: &Environment) -> Result<Client, String> {
         );
     }
     builder.build().map_err(|error| excerpt::causes(&error))
+}
+
+/// The wait that a response's headers ask for, in seconds.
+pub(crate) fn retry_after(headers: &HeaderMap) -> Option<f64> {
+    let header = |name| headers.get(name)?.to_str().ok();
+    let millis = header("retry-after-ms").and_then(|millis| millis.parse::<f64>().ok());
+    millis.map(|millis| millis / 1000.0).or_else(|| {
+        let value = header("retry-after")?;
+        value.parse().ok().or_else(|| {
+            let date = DateTimeParser::new().parse_timestamp(value).ok()?;
+            Some(date.duration_since(Timestamp::now()).as_secs_f64())
+        })
+    })
+}
+
+/// Adds the detail that holds back a task's `retry:`.
+pub(crate) fn with_wait(failure: Failure, seconds: Option<f64>) -> Failure {
+    match seconds.filter(|seconds| seconds.is_finite()) {
+        Some(seconds) => {
+            let wait = Duration::try_from_secs_f64(seconds.ceil()).unwrap_or_default();
+            failure.with_detail("retry_after_secs", wait.as_secs())
+        }
+        None => failure,
+    }
 }

@@ -5,13 +5,15 @@ mod mock;
 mod offer;
 mod prices;
 mod providers;
+mod rejection;
 mod request;
+mod sample;
 mod transport;
 mod wire;
 
 use holdpoint_protocol::model::{ModelCall, ModelReply, RequestedCall, Usage};
 use holdpoint_protocol::{Category, Failure};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use self::contract::Contract;
 use self::prices::Price;
@@ -32,11 +34,14 @@ pub(crate) async fn ask(
     let model = Model::parse(&call.model)?;
     let contract = call.schema.as_ref().map(Contract::new).transpose()?;
     let request = Request::new(effects, context, call).await?;
-    let Model::Served { provider, name } = model else {
-        return mock::answer(context, &request, contract.as_ref());
+    let env = &effects.setup.env;
+    let (provider, name) = match model {
+        Model::Served { provider, name } => (provider, name),
+        Model::Mock { name } => {
+            return mock::answer(name, env, context, &request, contract.as_ref());
+        }
     };
 
-    let env = &effects.setup.env;
     let price = Price::of(env, provider, name)?;
     if context.cost_cap_usd.is_some() && price.is_none() {
         return Err(prices::unenforceable_cap(provider, name));
@@ -148,7 +153,6 @@ impl Conversation<'_> {
 
 /// Fails a reply that was refused, is empty or was cut off.
 fn check_ending(draft: &Draft, call: &ModelCall) -> Result<(), Failure> {
-    let is_empty = draft.text.trim().is_empty() && draft.calls.is_empty();
     // An agent whose tools have done its work may have nothing to add.
     let may_be_empty = !call.transcript.is_empty() && call.schema.is_none();
     match &draft.stop {
@@ -161,21 +165,29 @@ fn check_ending(draft: &Draft, call: &ModelCall) -> Result<(), Failure> {
             Err(provider_failure(message).transient(true))
         }
         Some(Stop::Finished) if may_be_empty => Ok(()),
-        _ if is_empty => Err(Failure::new(
+        _ if draft.is_empty() => Err(Failure::new(
             "NIKA-INFER-004",
             Category::ValidationError,
             "the model's answer is empty; if it spent its tokens on thinking, raise `max_tokens`",
         )),
-        Some(Stop::CutOff(reason)) => {
-            let message = "the model's answer was cut off; raise `max_tokens`";
-            Err(
-                Failure::new("NIKA-INFER-005", Category::BudgetError, message)
-                    .with_detail("partial_output", Value::from(draft.text.as_str()))
-                    .with_detail("stop_reason", reason.as_str()),
-            )
-        }
+        Some(Stop::CutOff(reason)) => Err(cut_off(call)
+            .with_detail("partial_output", draft.text.as_str())
+            .with_detail("stop_reason", reason.as_str())),
         Some(Stop::Finished) | None => Ok(()),
     }
+}
+
+fn cut_off(call: &ModelCall) -> Failure {
+    let (code, limit) = match call.max_tokens {
+        _ if !call.tools.is_empty() => ("NIKA-AGENT-006", "the limit of one turn".to_owned()),
+        Some(most) => ("NIKA-INFER-005", format!("`max_tokens: {most}`; raise it")),
+        None => (
+            "NIKA-INFER-005",
+            "a default limit; set `max_tokens`".to_owned(),
+        ),
+    };
+    let message = format!("the model's answer was cut off at {limit}");
+    Failure::new(code, Category::BudgetError, message)
 }
 
 fn no_usage(call: &ModelCall) -> Failure {

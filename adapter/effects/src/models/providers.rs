@@ -13,6 +13,7 @@ use crate::Environment;
 pub(super) struct Provider {
     pub id: &'static str,
     pub wire: Wire,
+    pub is_local: bool,
     base_url: &'static str,
     /// The usual variable for its key. A local server needs none.
     key_variable: Option<&'static str>,
@@ -30,6 +31,7 @@ impl Provider {
         Some(Self {
             id: entry.id,
             wire,
+            is_local: entry.local,
             base_url: entry.base_url,
             key_variable: entry.key_variable,
         })
@@ -50,13 +52,13 @@ impl Provider {
     }
 }
 
-fn non_blank<'a>(env: &'a Environment, name: &str) -> Option<&'a str> {
+pub(super) fn non_blank<'a>(env: &'a Environment, name: &str) -> Option<&'a str> {
     Some(env.get(name)?.trim()).filter(|value| !value.is_empty())
 }
 
 /// What a `provider/name` selects.
 pub(super) enum Model<'a> {
-    Mock,
+    Mock { name: &'a str },
     Served { provider: Provider, name: &'a str },
 }
 
@@ -67,7 +69,12 @@ impl<'a> Model<'a> {
                 format!("`{model}` names no provider; write provider/name, such as mock/echo");
             Failure::new("NIKA-PROVIDER-001", Category::ValidationError, message)
         })?;
-        Ok(Provider::served(entry).map_or(Self::Mock, |provider| Self::Served { provider, name }))
+        Ok(
+            Provider::served(entry).map_or(Self::Mock { name }, |provider| Self::Served {
+                provider,
+                name,
+            }),
+        )
     }
 }
 

@@ -16,6 +16,8 @@ use crate::{Context, Effects};
 
 /// No provider takes a larger image.
 const MAX_IMAGE_BYTES: usize = 20 << 20;
+/// The most that the images of one call may weigh as they are sent.
+const MAX_ATTACHED_BYTES: usize = 100 << 20;
 
 pub(super) struct Request<'a> {
     pub call: &'a ModelCall,
@@ -64,8 +66,19 @@ impl<'a> Request<'a> {
         call: &'a ModelCall,
     ) -> Result<Self, Failure> {
         let mut images = Vec::new();
+        let mut attached = 0;
         for image in &call.vision {
-            images.push(attach(effects, context, image).await?);
+            let image = attach(effects, context, image).await?;
+            if let Attachment::Inline { base64, .. } = &image {
+                attached += base64.len();
+            }
+            if attached > MAX_ATTACHED_BYTES {
+                let limit = MAX_ATTACHED_BYTES >> 20;
+                return Err(provider_failure(format!(
+                    "the images come to more than {limit} MiB in base64"
+                )));
+            }
+            images.push(image);
         }
         Ok(Self {
             call,
@@ -172,21 +185,7 @@ async fn attach<'a>(
         [0x89, b'P', b'N', b'G', ..] => "image/png",
         [0xff, 0xd8, 0xff, ..] => "image/jpeg",
         [b'G', b'I', b'F', b'8', ..] => "image/gif",
-        [
-            b'R',
-            b'I',
-            b'F',
-            b'F',
-            _,
-            _,
-            _,
-            _,
-            b'W',
-            b'E',
-            b'B',
-            b'P',
-            ..,
-        ] => "image/webp",
+        [b'R', b'I', b'F', b'F', ..] if bytes.get(8..12) == Some(b"WEBP") => "image/webp",
         _ => {
             return Err(provider_failure(format!(
                 "{path} is not a PNG, JPEG, GIF or WebP image"

@@ -5,20 +5,20 @@ use std::time::Duration;
 use eventsource_stream::{EventStreamError, Eventsource};
 use futures_util::{Stream, StreamExt, TryStreamExt};
 use holdpoint_protocol::Failure;
-use jiff::Timestamp;
-use reqwest::header::{CONTENT_TYPE, HeaderMap, RETRY_AFTER};
+use reqwest::header::CONTENT_TYPE;
 use reqwest::{Client, Response, StatusCode};
 use serde_json::Value;
 use tokio::sync::Semaphore;
 
-use super::provider_failure;
 use super::providers::Endpoint;
 use super::request::Request;
 use super::wire::{Draft, Stop};
+use super::{provider_failure, rejection};
 use crate::{Progress, Sink, excerpt};
 
 /// The most bytes in a reply as it is sent, where each token takes a few hundred.
 const MAX_REPLY_BYTES: usize = 128 << 20;
+const MAX_TOOL_CALLS: usize = 1000;
 /// A model may think for long before its first byte, but not for longer than this.
 const MAX_SILENCE: Duration = Duration::from_mins(10);
 
@@ -40,19 +40,23 @@ pub(super) async fn send(
             .map_err(|_| silent(endpoint))?
             .map_err(|error| lost(endpoint, error))?;
         let status = response.status();
+        // NVIDIA says this of a request that it has only queued.
+        if status == StatusCode::ACCEPTED {
+            let message = format!("{} is too busy to start answering", endpoint.provider.id);
+            return Err(provider_failure(message).transient(true));
+        }
         if status.is_success() {
             return read_reply(endpoint, response, progress).await;
         }
-        let wait = retry_after(response.headers());
+        let headers = response.headers().clone();
         let body = read_all(endpoint, response).await.unwrap_or_default();
+        let body = String::from_utf8_lossy(&body);
         let is_invalid = matches!(
             status,
             StatusCode::BAD_REQUEST | StatusCode::UNPROCESSABLE_ENTITY
         );
-        if !(is_invalid && request.concessions.grant(&String::from_utf8_lossy(&body))) {
-            let body = serde_json::from_slice(&body)
-                .unwrap_or_else(|_| String::from_utf8_lossy(&body).into());
-            return Err(rejection(endpoint, Some(status), &body, wait));
+        if !(is_invalid && request.concessions.grant(&body)) {
+            return Err(rejection::of_response(endpoint, status, &headers, &body));
         }
     }
 }
@@ -89,13 +93,13 @@ async fn read_reply(
         }
     } else {
         // Some servers answer whole, whatever was asked.
-        read_json(
-            endpoint,
-            &read_all(endpoint, response).await?,
-            &mut draft,
-            progress,
-        )?;
+        let body = read_all(endpoint, response).await?;
+        read_json(endpoint, &body, &mut draft, progress)?;
+        if draft.stop.is_none() && draft.is_empty() {
+            return Err(garbled(endpoint));
+        }
     }
+    draft.drop_thoughts();
     Ok(draft)
 }
 
@@ -112,10 +116,14 @@ fn read_json(
         .as_array()
         .map_or(std::slice::from_ref(&value), Vec::as_slice)
     {
-        if !event["error"].is_null() {
-            return Err(rejection(endpoint, None, event, None));
+        if let Some(failure) = rejection::in_event(endpoint, event) {
+            return Err(failure);
         }
         endpoint.provider.wire.read(event, draft);
+        if draft.calls.len() > MAX_TOOL_CALLS {
+            let message = format!("the model asked for more than {MAX_TOOL_CALLS} tools at once");
+            return Err(provider_failure(message));
+        }
     }
     if draft.text.len() > known {
         progress.send(Progress::Tokens(draft.text[known..].to_owned()));
@@ -146,83 +154,6 @@ fn chunks<'a>(
     })
 }
 
-/// An error that the provider sent: with a status, or else in the middle of a reply.
-fn rejection(
-    endpoint: &Endpoint,
-    status: Option<StatusCode>,
-    body: &Value,
-    wait: Option<f64>,
-) -> Failure {
-    let body = body.get(0).unwrap_or(body);
-    let error = &body["error"];
-    let said = [
-        &error["message"],
-        error,
-        &body["message"],
-        &body["detail"],
-        body,
-    ];
-    let said = said
-        .into_iter()
-        .find_map(Value::as_str)
-        .map_or_else(|| body.to_string(), str::to_owned);
-    let said = excerpt::head(&endpoint.without_key(&said));
-
-    let id = endpoint.provider.id;
-    let mut failure = match status {
-        Some(status) => provider_failure(format!("{id} answered HTTP {}: {said}", status.as_u16()))
-            .with_detail("status_code", status.as_u16()),
-        None => provider_failure(format!("{id} failed while answering: {said}")),
-    };
-    let code = status
-        .map(|status| status.as_u16().into())
-        .or(error["code"].as_u64());
-    // An empty account shares its status with a rate limit, but waiting does not mend it.
-    let is_unpaid = error["code"] == "insufficient_quota" || error["type"] == "insufficient_quota";
-    failure.transient = match code {
-        Some(code) => matches!(code, 408 | 409 | 429 | 500 | 502..) && !is_unpaid,
-        None => error["type"] != "invalid_request_error" && !is_unpaid,
-    };
-    if let Some(seconds) = wait
-        .or_else(|| retry_delay(error))
-        .filter(|seconds| seconds.is_finite())
-    {
-        failure = failure.with_detail("retry_after_secs", whole_seconds(seconds));
-    }
-    failure.with_detail("provider", id)
-}
-
-/// The wait that a response's headers ask for, in seconds.
-fn retry_after(headers: &HeaderMap) -> Option<f64> {
-    let header = |name| headers.get(name)?.to_str().ok();
-    let millis = header("retry-after-ms").and_then(|millis| millis.parse::<f64>().ok());
-    millis.map(|millis| millis / 1000.0).or_else(|| {
-        let value = header(RETRY_AFTER.as_str())?;
-        value.parse().ok().or_else(|| {
-            let date = jiff::fmt::rfc2822::DateTimeParser::new()
-                .parse_timestamp(value)
-                .ok()?;
-            Some(date.duration_since(Timestamp::now()).as_secs_f64())
-        })
-    })
-}
-
-/// The wait that Gemini asks for, in its error's body.
-fn retry_delay(error: &Value) -> Option<f64> {
-    let mut details = error["details"].as_array()?.iter();
-    details.find_map(|detail| {
-        detail["retryDelay"]
-            .as_str()?
-            .strip_suffix('s')?
-            .parse()
-            .ok()
-    })
-}
-
-fn whole_seconds(seconds: f64) -> u64 {
-    Duration::try_from_secs_f64(seconds.ceil()).map_or(0, |wait| wait.as_secs())
-}
-
 fn lost(endpoint: &Endpoint, error: reqwest::Error) -> Failure {
     let id = endpoint.provider.id;
     if error.is_builder() {
@@ -247,6 +178,6 @@ fn silent(endpoint: &Endpoint) -> Failure {
 fn garbled(endpoint: &Endpoint) -> Failure {
     let (id, variable) = (endpoint.provider.id, endpoint.provider.variable("BASE_URL"));
     provider_failure(format!(
-        "{id} did not answer in JSON; if {variable} is set, it must be the complete endpoint"
+        "{id} did not answer as a model does; if {variable} is set, it must be the complete endpoint"
     ))
 }

@@ -16,6 +16,7 @@ use reqwest::header::{CONTENT_TYPE, LOCATION};
 use reqwest::{Client, StatusCode};
 use url::Url;
 
+use crate::http;
 pub(crate) use request::{Body, Part, Request};
 use resolve::Guard;
 pub use resolve::Resolver;
@@ -50,6 +51,8 @@ pub(crate) struct Response {
     /// In lower case; empty when the server named none.
     pub content_type: String,
     pub body: Vec<u8>,
+    /// The seconds for which the server asks to be left alone.
+    retry_after: Option<f64>,
 }
 
 impl Http {
@@ -95,7 +98,7 @@ impl Http {
     ) -> Result<reqwest::Response, Failure> {
         caller.permit(&request.url)?;
         let client = self.client.get_or_init(|| {
-            crate::http::client_builder()
+            http::client_builder()
                 .dns_resolver(Arc::new(Guard(self.resolver.clone())))
                 .connect_timeout(CONNECT_TIMEOUT)
                 .read_timeout(SILENCE_TIMEOUT)
@@ -144,6 +147,7 @@ async fn receive(caller: Caller<'_>, mut response: reqwest::Response) -> Result<
         status: response.status(),
         content_type,
         body,
+        retry_after: http::retry_after(response.headers()),
     })
 }
 
@@ -171,7 +175,8 @@ impl Caller<'_> {
     pub(crate) fn status_failure(self, response: &Response, answer: &str) -> Failure {
         let (host, status) = (response.url.host_str().unwrap_or_default(), response.status);
         let colon = if answer.is_empty() { "" } else { ": " };
-        self.failure(format!("`{host}` answered {status}{colon}{answer}"))
+        let failure = self.failure(format!("`{host}` answered {status}{colon}{answer}"));
+        http::with_wait(failure, response.retry_after)
             .transient(matches!(status.as_u16(), 408 | 429 | 500..))
             .with_detail("status_code", status.as_u16())
     }

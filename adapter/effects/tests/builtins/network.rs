@@ -276,3 +276,11 @@ fn a_crawl_keeps_to_its_origin_its_budget_and_robots() {
     assert_eq!((server.requests().len(), other.requests().len()), (4, 0));
     Run::new().fails("fetch", args("/private"), "FETCH-001", "robots.txt");
 }
+
+#[test]
+fn a_server_that_asks_for_a_wait_is_heard() {
+    let server = Server::new([("/", reply("429 Slow Down\nretry-after: 7", ""))]);
+    let call = json!({"url": server.url("/")});
+    let failure = Run::new().fails("fetch", call, "FETCH-001", "429");
+    assert_eq!(failure.detail("retry_after_secs"), Some(&json!(7)));
+}

@@ -6,7 +6,7 @@ use holdpoint_effects::provider_keys;
 use holdpoint_protocol::Failure;
 use serde_json::json;
 
-use crate::server::{KEY, Run, completion, error, events, says};
+use crate::server::{KEY, PNG, Run, completion, error, events, says};
 
 async fn failure(response: Response) -> Failure {
     Run::scripted([response])
@@ -143,6 +143,39 @@ async fn a_reply_that_is_cut_off_keeps_its_text_and_its_bill() {
     assert_eq!(failure.code, "NIKA-INFER-005");
     assert_eq!(failure.detail("partial_output"), Some(&json!("Once upon")));
     assert_eq!(failure.detail("usage").unwrap()["output_tokens"], 1_000_000);
+}
+
+#[tokio::test]
+async fn a_cut_names_the_limit_and_an_agents_has_its_own_code() {
+    let run = Run::served(|_| completion(&json!({"content": "Once"}), "length")).await;
+    for (call, words) in [
+        (
+            json!({}),
+            "INFER-005: the model's answer was cut off at a default",
+        ),
+        (json!({"max_tokens": 9}), "cut off at `max_tokens: 9`"),
+        (json!({"tools": ["nika:done"]}), "NIKA-AGENT-006"),
+    ] {
+        let failure = run.ask("openai/m", call).await.unwrap_err();
+        assert!(failure.to_string().contains(words), "{failure}");
+    }
+}
+
+#[tokio::test]
+async fn too_many_calls_or_images_are_refused() {
+    let calls = vec![json!({"function": {"name": "nika_done"}}); 1001];
+    let run = Run::scripted([completion(&json!({"tool_calls": calls}), "tool_calls")]).await;
+    let mut picture = PNG.0.to_vec();
+    picture.resize(19 << 20, 0);
+    std::fs::write(run.setup.root.join("large.png"), picture).unwrap();
+    let images = vec![json!({"source": "file", "path": "large.png"}); 1000];
+    for (call, words) in [
+        (json!({}), "more than 1000 tools"),
+        (json!({"vision": images}), "more than 100 MiB"),
+    ] {
+        let failure = run.ask("openai/m", call).await.unwrap_err();
+        assert!(failure.message.contains(words), "{failure}");
+    }
 }
 
 #[tokio::test]

@@ -7,6 +7,7 @@ mod local_model;
 mod mcp;
 mod mock;
 mod openai;
+mod providers;
 mod server;
 mod spending;
 mod structured;

@@ -40,3 +40,24 @@ async fn it_calls_the_first_tool_that_the_whitelist_and_the_permits_leave() {
         json!([["nika:done", {}]])
     );
 }
+
+#[tokio::test]
+async fn its_other_models_answer_as_the_environment_says() {
+    let mut run = Run::scripted([]).await;
+    let failure = run.ask("mock/mock-error", json!({})).await.unwrap_err();
+    assert!(failure.transient, "{failure}");
+
+    run.set("NIKA_MOCK_RESPONSE", r#"{"count": 7}"#);
+    run.set("NIKA_MOCK_STATUS", "401");
+    let failure = run.ask("mock/mock-error", json!({})).await.unwrap_err();
+    assert_eq!(failure.message, r#"mock answered HTTP 401: {"count": 7}"#);
+    assert!(!failure.transient);
+
+    run.ask("mock/mock-streaming", json!({})).await.unwrap();
+    assert_eq!(run.tokens(), [r#"{"count": "#, "7}"]);
+    let call = json!({"schema": schema()});
+    for (model, count) in [("mock/mock-json", 7), ("mock/echo", 0)] {
+        let reply = run.ask(model, call.clone()).await.unwrap();
+        assert_eq!(reply.structured, Some(json!({"count": count})));
+    }
+}

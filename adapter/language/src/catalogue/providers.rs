@@ -87,7 +87,7 @@ pub const PROVIDERS: &[Provider] = &[
     Provider {
         id: "deepseek",
         wire: Wire::OpenAi,
-        base_url: "https://api.deepseek.com/v1",
+        base_url: "https://api.deepseek.com",
         key_variable: Some("DEEPSEEK_API_KEY"),
         local: false,
         models: &["deepseek-chat", "deepseek-reasoner"],
@@ -178,6 +178,6 @@ pub const PROVIDERS: &[Provider] = &[
         base_url: "",
         key_variable: None,
         local: true,
-        models: &["echo"],
+        models: &["echo", "mock-error", "mock-json", "mock-streaming"],
     },
 ];

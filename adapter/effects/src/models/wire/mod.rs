@@ -85,7 +85,7 @@ pub(super) struct Draft {
     pub calls: Vec<DraftCall>,
     pub stop: Option<Stop>,
     pub tokens: Option<Tokens>,
-    /// What a gateway says that it charged.
+    /// What the provider says that it charged.
     pub charged_usd: Option<f64>,
     /// The reply in the provider's own shape.
     parts: Vec<Value>,
@@ -94,6 +94,18 @@ pub(super) struct Draft {
 }
 
 impl Draft {
+    pub(super) fn is_empty(&self) -> bool {
+        self.text.trim().is_empty() && self.calls.is_empty()
+    }
+
+    /// A server that does not set a model's reasoning apart leaves it in tags before the answer.
+    pub(super) fn drop_thoughts(&mut self) {
+        if let Some(thoughts) = self.text.trim_start().strip_prefix("<think>") {
+            let answer = thoughts.split_once("</think>").unwrap_or_default().1;
+            self.text = answer.trim_start().to_owned();
+        }
+    }
+
     pub(super) fn provider_state(&self, wire: Wire) -> Option<Value> {
         (self.has_reasoning && !self.calls.is_empty()).then(|| json!({wire.name(): self.parts}))
     }

@@ -5,17 +5,22 @@ use serde_json::{Value, json};
 
 use super::{Draft, DraftCall, Stop, Tokens, Wire, append, count, items, non_empty, set, text};
 use crate::models::offer::wire_name;
-use crate::models::providers::Endpoint;
+use crate::models::providers::{Endpoint, Provider};
 use crate::models::request::{Attachment, Concession, Request, Turn};
+
+const XAI_TICKS_PER_USD: f64 = 1e10;
 
 pub(super) fn body(endpoint: &Endpoint, request: &Request) -> Value {
     let (provider, concessions) = (endpoint.provider.id, &request.concessions);
-    let mut body = json!({"model": endpoint.model, "messages": messages(request), "stream": true});
+    let messages = messages(endpoint.provider, request);
+    let mut body = json!({"model": endpoint.model, "messages": messages, "stream": true});
     // Mistral reports usage unasked, and has no such option.
     if provider != "mistral" && !concessions.has(Concession::NoStreamOptions) {
         body["stream_options"] = json!({"include_usage": true});
     }
-    let has_new_limit = (provider == "openai" && endpoint.is_official)
+    // With a URL of the user's, `openai` stands for any server.
+    let has_new_limit = provider == "moonshot"
+        || (provider == "openai" && endpoint.is_official)
         || concessions.has(Concession::NewTokenLimit);
     let limit = if has_new_limit {
         "max_completion_tokens"
@@ -24,16 +29,8 @@ pub(super) fn body(endpoint: &Endpoint, request: &Request) -> Value {
     };
     set(&mut body, limit, request.call.max_tokens);
     set(&mut body, "temperature", request.temperature());
-    set(
-        &mut body,
-        "response_format",
-        request.native_schema().map(|schema| match provider {
-            "deepseek" => json!({"type": "json_object"}),
-            _ => {
-                json!({"type": "json_schema", "json_schema": {"name": "answer", "schema": schema}})
-            }
-        }),
-    );
+    let format = (request.native_schema()).and_then(|schema| response_format(provider, schema));
+    set(&mut body, "response_format", format);
     set(&mut body, "tools", request.offer.declare(|tool| {
         let function = json!({"name": tool.name, "description": tool.description, "parameters": tool.parameters});
         json!({"type": "function", "function": function})
@@ -45,10 +42,22 @@ pub(super) fn body(endpoint: &Endpoint, request: &Request) -> Value {
     body
 }
 
+fn response_format(provider: &str, schema: &Value) -> Option<Value> {
+    match provider {
+        // These two can hold a model to nothing but an object.
+        "deepseek" | "localai" if schema["type"] != "object" => None,
+        "deepseek" => Some(json!({"type": "json_object"})),
+        _ => Some(
+            json!({"type": "json_schema", "json_schema": {"name": "answer", "schema": schema}}),
+        ),
+    }
+}
+
 fn ask_to_think(provider: &str, thinking: Thinking) -> (&'static str, Value) {
     match (provider, thinking.budget_tokens) {
         ("openrouter", Some(budget)) => ("reasoning", json!({"max_tokens": budget})),
         ("openrouter", None) => ("reasoning", json!({"enabled": true})),
+        ("llamacpp", Some(budget)) => ("reasoning_budget_tokens", json!(budget)),
         ("deepseek" | "moonshot", _) => ("thinking", json!({"type": "enabled"})),
         ("mistral", _) | (_, Some(16_384..)) => ("reasoning_effort", json!("high")),
         (_, Some(..=2048)) => ("reasoning_effort", json!("low")),
@@ -56,17 +65,14 @@ fn ask_to_think(provider: &str, thinking: Thinking) -> (&'static str, Value) {
     }
 }
 
-fn messages(request: &Request) -> Vec<Value> {
+fn messages(provider: Provider, request: &Request) -> Vec<Value> {
+    let system = request.system();
     let mut messages = Vec::new();
-    messages.extend(
-        request
-            .system()
-            .map(|system| json!({"role": "system", "content": system})),
-    );
+    messages.extend(system.map(|system| json!({"role": "system", "content": system})));
     messages.push(json!({"role": "user", "content": prompt(request)}));
     for turn in &request.turns {
         match turn {
-            Turn::Assistant(reply) => messages.push(assistant(reply)),
+            Turn::Assistant(reply) => messages.push(assistant(provider, reply)),
             Turn::User(text) => messages.push(json!({"role": "user", "content": text})),
             Turn::Results(results) => messages.extend(results.iter().map(|result| {
                 json!({"role": "tool", "tool_call_id": result.id, "content": result.text()})
@@ -94,7 +100,7 @@ fn prompt(request: &Request) -> Value {
         .collect()
 }
 
-fn assistant(reply: &ModelReply) -> Value {
+fn assistant(provider: Provider, reply: &ModelReply) -> Value {
     let mut message = json!({"role": "assistant", "content": reply.text});
     if !reply.tool_calls.is_empty() {
         let calls = reply.tool_calls.iter().map(|requested| {
@@ -104,16 +110,17 @@ fn assistant(reply: &ModelReply) -> Value {
         message["tool_calls"] = calls.collect();
     }
     if let Some([reasoning, details @ ..]) = Wire::OpenAi.kept_parts(reply).map(Vec::as_slice) {
+        let content = reasoning["reasoning_content"].as_str();
+        set(&mut message, "reasoning_content", content);
+        // A gateway writes this too, but what is behind it may reject it.
+        let plain = reasoning["reasoning"].as_str();
         set(
             &mut message,
-            "reasoning_content",
-            reasoning["reasoning_content"].as_str(),
+            "reasoning",
+            plain.filter(|_| provider.is_local),
         );
-        set(
-            &mut message,
-            "reasoning_details",
-            (!details.is_empty()).then_some(details),
-        );
+        let details = (!details.is_empty()).then_some(details);
+        set(&mut message, "reasoning_details", details);
     }
     message
 }
@@ -145,34 +152,69 @@ pub(super) fn read(event: &Value, draft: &mut Draft) {
 
     let mut places = [&event["usage"], &event["x_groq"]["usage"], &choice["usage"]].into_iter();
     if let Some(usage) = places.find(|usage| usage["prompt_tokens"].is_u64()) {
-        let input = count(&usage["prompt_tokens"]);
-        draft.tokens = Some(Tokens {
-            input,
-            cached_input: count(&usage["prompt_tokens_details"]["cached_tokens"]),
-            // xAI counts thinking in the total alone.
-            output: count(&usage["completion_tokens"])
-                .max(count(&usage["total_tokens"]).saturating_sub(input)),
-        });
-        draft.charged_usd = usage["cost"].as_f64().filter(|usd| *usd >= 0.0);
+        draft.tokens = Some(tokens(usage));
+        draft.charged_usd = charge(usage);
     }
+}
+
+fn tokens(usage: &Value) -> Tokens {
+    let input = count(&usage["prompt_tokens"]);
+    let cached = [
+        &usage["prompt_tokens_details"]["cached_tokens"],
+        &usage["prompt_cache_hit_tokens"],
+        &usage["cached_tokens"],
+    ];
+    Tokens {
+        input,
+        cached_input: cached.into_iter().find_map(Value::as_u64).unwrap_or(0),
+        // xAI counts thinking in the total alone.
+        output: count(&usage["completion_tokens"])
+            .max(count(&usage["total_tokens"]).saturating_sub(input)),
+    }
+}
+
+/// What the provider says that a reply cost.
+fn charge(usage: &Value) -> Option<f64> {
+    // xAI writes zero when it does not know.
+    let ticks = usage["cost_in_usd_ticks"].as_f64();
+    if let Some(ticks) = ticks.filter(|ticks| *ticks > 0.0) {
+        return Some(ticks / XAI_TICKS_PER_USD);
+    }
+    // On the user's own key, `cost` is only OpenRouter's fee.
+    let upstream = if usage["is_byok"] == true {
+        usage["cost_details"]["upstream_inference_cost"].as_f64()?
+    } else {
+        0.0
+    };
+    Some(usage["cost"].as_f64()? + upstream).filter(|usd| *usd >= 0.0)
 }
 
 /// Keeps the text of the reasoning as the first part, and a gateway's signed records after it.
 fn read_reasoning(message: &Value, draft: &mut Draft) {
-    let (piece, details) = (
-        non_empty(&message["reasoning_content"]),
-        items(&message["reasoning_details"]),
-    );
-    if piece.is_none() && details.is_empty() {
-        return;
-    }
-    if !std::mem::replace(&mut draft.has_reasoning, true) {
+    if draft.parts.is_empty() {
         draft.parts.push(json!({}));
     }
-    if let Some(piece) = piece {
-        append(&mut draft.parts[0], "reasoning_content", piece);
+    for key in ["reasoning_content", "reasoning"] {
+        // Moonshot wants even an empty one back.
+        if let Some(piece) = message[key].as_str() {
+            append(&mut draft.parts[0], key, piece);
+            draft.has_reasoning = true;
+        }
     }
-    draft.parts.extend_from_slice(details);
+    let is_text = |detail: &Value| detail["type"] == "reasoning.text";
+    for detail in items(&message["reasoning_details"]) {
+        match draft.parts.last_mut() {
+            // A signature holds for the whole text, and comes with its last piece.
+            Some(last)
+                if is_text(last) && is_text(detail) && text(&last["signature"]).is_empty() =>
+            {
+                append(last, "text", text(&detail["text"]));
+                set(last, "signature", non_empty(&detail["signature"]));
+            }
+            _ => draft.parts.push(detail.clone()),
+        }
+        draft.has_reasoning = true;
+    }
 }
 
 fn read_call(piece: &Value, calls: &mut Vec<DraftCall>) {
@@ -208,7 +250,9 @@ fn stop_for(reason: &str) -> Stop {
     match reason {
         "length" | "model_length" => Stop::CutOff(reason.to_owned()),
         "content_filter" => Stop::Refused(reason.to_owned()),
-        "error" | "insufficient_system_resource" => Stop::Failed(reason.to_owned()),
+        "error" | "abort" | "repetition" | "insufficient_system_resource" => {
+            Stop::Failed(reason.to_owned())
+        }
         _ => Stop::Finished,
     }
 }
