@@ -72,6 +72,49 @@ fn programs_give_what_jq_gives() {
 }
 
 #[test]
+fn a_deletion_names_places_in_the_original_and_keeps_their_order() {
+    let list = json!([0, 1, 2, 3, 4]);
+    for (expression, input, expected) in [
+        ("del(.[0, 2])", &list, "[1,3,4]"),
+        ("del(.[-1, 4, 9, -9])", &list, "[0,1,2,3]"),
+        ("del(.[:2], .[-1:], .[3:1])", &list, "[2,3]"),
+        ("del(.[1:][0])", &list, "[0,2,3,4]"),
+        ("del(.[] | select(. > 1))", &list, "[0,1]"),
+        ("delpaths([[0], [1]])", &list, "[2,3,4]"),
+        ("del(.)", &list, "null"),
+        (
+            "del(.a, .x.y, .c[0].d)",
+            &json!({"a": 1, "b": 2, "c": [{"d": 3}]}),
+            r#"{"b":2,"c":[{}]}"#,
+        ),
+    ] {
+        let call = json!({"expression": expression, "input": input});
+        assert_eq!(Run::new().call("jq", call).unwrap().to_string(), expected);
+    }
+}
+
+#[test]
+fn patterns_know_every_alphabet() {
+    let unmatched = json!({"offset": -1, "length": 0, "string": null});
+    for (expression, expected) in [
+        (r#"[scan("\\w+")]"#, json!(["Été", "à", "Noël"])),
+        (r#"test("^été"; "i")"#, json!(true)),
+        (r#"gsub("\\W+"; "-")"#, json!("Été-à-Noël")),
+        (r#"sub("(?<x>\\w)"; "[\(.x)]")"#, json!("[É]té à Noël")),
+        (r#"split(" +"; null)"#, json!(["Été", "à", "Noël"])),
+        (r#"[match("[éë]"; "g").offset]"#, json!([2, 8])),
+        (r#"[scan("(x)?(à)")]"#, json!([[null, "à"]])),
+        (
+            r#"match("(x)?à (N)").captures"#,
+            json!([unmatched, {"offset": 6, "length": 1, "string": "N"}]),
+        ),
+    ] {
+        let call = json!({"expression": expression, "input": "Été à Noël"});
+        Run::new().gives("jq", call, expected);
+    }
+}
+
+#[test]
 fn a_program_gives_one_json_value_or_says_why_not() {
     for (expression, cause) in [
         ("empty", "no value"),

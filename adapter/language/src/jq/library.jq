@@ -13,6 +13,9 @@ def tonumber:
       else error("\(tojson) is not a number") end
   end;
 
+def delpaths($paths): without_paths($paths);
+def del(f): without_paths([path(f)]);
+
 def leaf_paths: paths(. < []);
 
 # Makes the objects and arrays that the path passes through.
@@ -31,6 +34,11 @@ def from_entries:
     .[$entry | if .key != null then .key else .name // .Name // .Key // error("an entry has no key") end | tostring]
       = ($entry | if has("value") then .value else .Value end));
 def with_entries(f): to_entries | map(f) | from_entries;
+
+# jaq takes a first group that did not match for no group at all.
+def scan($pattern; $flags):
+  matches($pattern; "g" + $flags)[] | map(.string) | if length > 1 then .[1:] else .[0] end;
+def scan($pattern): scan($pattern; "");
 
 def join($separator):
   [.[] | if . == null then "" else tostring end] | .[:-1][] += $separator | add // "";

@@ -9,7 +9,7 @@ use jaq_core::native::Fun;
 use jaq_core::path::Part;
 use rustc_hash::FxHashSet;
 
-use super::Data;
+use super::{Data, deletion, patterns};
 
 /// The variable behind `now`.
 pub(super) const NOW: &str = "$__now__";
@@ -21,7 +21,7 @@ const NATIVES: &str = "\
     floor round ceil utf8bytelength explode implode ascii_downcase ascii_upcase reverse sort \
     sort_by group_by min_by_or_empty max_by_or_empty startswith endswith ltrimstr rtrimstr \
     trim ltrim rtrim split escape_sh escape_html unescape_html encode_uri decode_uri \
-    encode_base64 decode_base64 matches split_matches split_ \
+    encode_base64 decode_base64 \
     fromdateiso8601 todateiso8601 strftime gmtime strptime mktime \
     fromjson tojson length contains has indices bsearch \
     acos acosh asin asinh atan atanh cbrt cos cosh erf erfc exp exp10 exp2 expm1 fabs frexp \
@@ -67,6 +67,8 @@ pub(super) fn used_by(program: &Term<&str>) -> Library {
         .chain(jaq_std::funs())
         .chain(jaq_json::funs())
         .filter(|(name, ..)| names.0.contains(name) && NATIVES.split(' ').any(|ok| ok == *name))
+        .chain(patterns::natives())
+        .chain([deletion::native()])
         .collect();
     library
 }

@@ -2,8 +2,10 @@
 //!
 //! A program sees only its input. Nothing here bounds the time or memory that running one takes.
 
+mod deletion;
 mod growth;
 mod library;
+mod patterns;
 
 use std::ops::Range;
 use std::thread;
