@@ -1,5 +1,8 @@
 //! What a command is given, what is made of its output, and how it ends.
 
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+
 use holdpoint_test_support::{Project, Run, wait_until};
 use serde_json::{Value, json};
 
@@ -154,4 +157,24 @@ fn nothing_outlives_a_killed_run() {
     wait_until("the scratch folder goes", || {
         !project.path(project.read("out/scratch").trim()).exists()
     });
+}
+
+#[test]
+fn a_program_that_is_not_found_says_why() {
+    let project = Project::new();
+    let script = project.write("saved.sh", "#!/bin/sh\r\necho hi\r\n");
+    fs::set_permissions(script, Permissions::from_mode(0o755)).unwrap();
+    for (program, words) in [
+        ("./saved.sh", "ends in CRLF"),
+        ("saved.sh", "write `./saved.sh`"),
+        ("echo hi", "each argument apart"),
+        ("./absent.sh", "no such file"),
+    ] {
+        let run = run(
+            &project,
+            json!({}),
+            &json!({"exec": {"command": [program]}}),
+        );
+        assert_fails(&run, "NIKA-EXEC-002", words);
+    }
 }

@@ -5,6 +5,7 @@ use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::Command;
 use std::{env, fs, thread};
 
@@ -69,7 +70,23 @@ fn run(launch: &Launch, stdin: OwnedFd, control: UnixStream) -> Ending {
     drop(command);
     let ending = child.and_then(|child| outlast(Pid::from_child(&child), control));
     end_descendants();
-    ending.unwrap_or_else(|error| Ending::NotStarted(error.to_string()))
+    ending.unwrap_or_else(|error| Ending::NotStarted(why_not(program, &error)))
+}
+
+/// The system says "No such file" of every program that it cannot find, whatever the mistake.
+fn why_not(program: &str, error: &io::Error) -> String {
+    if error.kind() != io::ErrorKind::NotFound {
+        return error.to_string();
+    }
+    match (program.contains('/'), Path::new(program).is_file()) {
+        (true, true) => "its `#!` line names no program, or ends in CRLF".to_owned(),
+        (false, true) => format!("it is not on PATH; write `./{program}`"),
+        _ if program.contains(' ') => {
+            "there is no such program; list each argument apart".to_owned()
+        }
+        (false, false) => "it is not on PATH".to_owned(),
+        (true, false) => "there is no such file".to_owned(),
+    }
 }
 
 /// Waits for the child, which is killed if the owner goes away first.
