@@ -3,7 +3,7 @@
 use std::io::ErrorKind;
 use std::path::Path;
 
-use encoding_rs::UTF_8;
+use encoding_rs::{Encoding, UTF_8};
 use globset::{Glob, GlobBuilder, GlobSet};
 use holdpoint_language::permits::literal_prefix;
 use holdpoint_protocol::Failure;
@@ -112,12 +112,13 @@ pub(super) fn grep(args: Args, files: &Files) -> Result<Value, Failure> {
     let mut lines = Vec::new();
     let mut bytes_found = 0;
     for Found { path, .. } in found.iter().filter(|found| !found.is_link) {
-        let bytes = (files.permit(Access::Read, path)?.read(MAX_FILE_BYTES))
-            .map_err(|error| failed(GREP_FAILED, format!("cannot read `{path}`: {error}")))?;
+        let is_text = |start: &[u8]| !start.contains(&0) || Encoding::for_bom(start).is_some();
+        let bytes = (files
+            .permit(Access::Read, path)?
+            .read_if(MAX_FILE_BYTES, is_text))
+        .map_err(|error| failed(GREP_FAILED, format!("cannot read `{path}`: {error}")))?;
+        let Some(bytes) = bytes else { continue };
         let (text, ..) = UTF_8.decode(&bytes);
-        if text.contains('\0') {
-            continue;
-        }
         for (line, text) in (1..)
             .zip(text.lines())
             .filter(|(_, text)| pattern.is_match(text))

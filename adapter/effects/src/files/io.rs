@@ -18,6 +18,9 @@ use super::PermittedPath;
 /// The largest file that a builtin reads or writes.
 pub(crate) const MAX_FILE_BYTES: usize = 64 << 20;
 
+/// Enough of a file to tell its kind.
+const START_BYTES: usize = 8 << 10;
+
 const NO_LINKS: OFlags = OFlags::NOFOLLOW.union(OFlags::CLOEXEC);
 
 /// What a write does when the file is there already.
@@ -38,21 +41,32 @@ impl PermittedPath {
 
     /// The bytes of a regular file of at most `limit` bytes.
     pub(crate) fn read(&self, limit: usize) -> io::Result<Vec<u8>> {
+        read_rest(self.open()?, Vec::new(), limit)
+    }
+
+    /// The same, unless its first bytes, whatever its size, are not `wanted`.
+    pub(crate) fn read_if(
+        &self,
+        limit: usize,
+        wanted: impl FnOnce(&[u8]) -> bool,
+    ) -> io::Result<Option<Vec<u8>>> {
+        let (file, size) = self.open()?;
+        let mut start = Vec::with_capacity(size.min(START_BYTES));
+        (&file).take(START_BYTES as u64).read_to_end(&mut start)?;
+        wanted(&start)
+            .then(|| read_rest((file, size), start, limit))
+            .transpose()
+    }
+
+    /// A regular file, and the size that it states.
+    fn open(&self) -> io::Result<(File, usize)> {
         let (folder, name) = self.open_folder(false)?;
         // Without `NONBLOCK`, opening a named pipe waits for a writer.
         let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::NOCTTY | NO_LINKS;
         let file = fs::openat(folder, name, flags, Mode::empty())?;
         let status = fs::fstat(&file)?;
         require_regular(&status)?;
-        let size = usize::try_from(status.st_size).unwrap_or(usize::MAX);
-        check_size(size, limit)?;
-        let mut bytes = Vec::with_capacity(size);
-        // The file may grow meanwhile, and those under `/proc` state no size.
-        File::from(file)
-            .take(limit as u64 + 1)
-            .read_to_end(&mut bytes)?;
-        check_size(bytes.len(), limit)?;
-        Ok(bytes)
+        Ok((file.into(), status.st_size.try_into().unwrap_or(usize::MAX)))
     }
 
     /// Fails unless a regular file is there.
@@ -117,6 +131,15 @@ impl PermittedPath {
         }
         Ok((folder, name))
     }
+}
+
+fn read_rest((file, size): (File, usize), mut bytes: Vec<u8>, limit: usize) -> io::Result<Vec<u8>> {
+    check_size(size, limit)?;
+    bytes.reserve(size.saturating_sub(bytes.len()));
+    // The file may grow meanwhile, and those under `/proc` state no size.
+    file.take(limit as u64 + 1).read_to_end(&mut bytes)?;
+    check_size(bytes.len(), limit)?;
+    Ok(bytes)
 }
 
 /// Makes a change to the folder's entries survive a crash.

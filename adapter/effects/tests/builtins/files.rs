@@ -327,3 +327,12 @@ fn grep_finds_lines_of_text_files_that_it_may_read() {
         "d/a",
     );
 }
+
+#[test]
+fn grep_passes_over_a_binary_file_of_any_size() {
+    let run = Run::new().with_file("a.txt", "found");
+    let program = std::fs::File::create(run.path("program")).unwrap();
+    program.set_len(100 << 20).unwrap();
+    let found = json!([{"path": "./a.txt", "line": 1, "match": "found"}]);
+    run.gives("grep", json!({"pattern": "found"}), found);
+}
