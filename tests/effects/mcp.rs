@@ -67,6 +67,10 @@ fn a_server_that_does_not_start_says_why() {
         (Project::new(), ".mcp.json"),
         (Project::new().with_file(".mcp.json", "{\n,"), "line 2"),
         (
+            Project::new().with_file(".mcp.json", "// Ours\n{}"),
+            "no comments",
+        ),
+        (
             with_server(Project::new(), &json!({"type": "sse"})),
             "needs a `command`",
         ),
@@ -95,4 +99,40 @@ fn a_server_that_ignores_its_input_ends_with_a_killed_run() {
     wait_until("the server starts", || project.path("server").exists());
     holdpoint.kill();
     wait_until("the server ends", || !is_alive(&project, "server"));
+}
+
+#[test]
+fn a_call_that_times_out_is_cancelled_at_the_server() {
+    // It answers `fast` but never `slow`, and notes all that it hears.
+    let script = r#"
+        while read -r line; do
+            echo "$line" >> heard
+            id=${line#*'"id":'}
+            case $line in
+                *'"initialize"'*) result='{"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": {"name": "slow", "version": "1"}}' ;;
+                *'"tools/list"'*) result='{"tools": [{"name": "fast", "inputSchema": {}}, {"name": "slow", "inputSchema": {}}]}' ;;
+                *'"fast"'*) result='{"content": []}' ;;
+                *) continue ;;
+            esac
+            printf '{"jsonrpc": "2.0", "id": %s, "result": %s}\n' "${id%%,*}" "$result"
+        done
+    "#;
+    let entry = json!({"command": "sh", "args": ["server.sh"]});
+    let project = with_server(Project::new(), &entry).with_file("server.sh", script);
+    let tasks = json!({
+        "start": {"invoke": {"tool": "mcp:files/fast"}},
+        "only": {"invoke": {"tool": "mcp:files/slow"}, "after": {"start": "success"}, "timeout": "1s"},
+    });
+    let workflow = json!({"nika": "slow", "permits": permits(), "tasks": tasks});
+    project.write(FILE, workflow.to_string());
+    assert_fails(&project.run(&[FILE]), "NIKA-TIMEOUT-001", "");
+
+    let heard = project.read("heard");
+    let mut messages = heard
+        .lines()
+        .rev()
+        .map(|line| line.parse::<Value>().unwrap());
+    let (cancel, call) = (messages.next().unwrap(), messages.next().unwrap());
+    assert_eq!(cancel["method"], "notifications/cancelled", "{heard}");
+    assert_eq!(cancel["params"]["requestId"], call["id"]);
 }

@@ -18,6 +18,8 @@ mod process;
 mod sandbox;
 mod schema;
 mod secrets;
+mod settings;
+mod value;
 
 use std::sync::OnceLock;
 
@@ -31,7 +33,8 @@ pub use context::{Context, Environment, Progress, Setup, Sink};
 pub use models::{ProviderKey, check_cost_cap, provider_keys};
 pub use net::Resolver;
 pub use sandbox::sandbox_backend;
-pub use secrets::{EnvFileError, SecretSource, read_env_file, resolve_secret};
+pub use secrets::{SecretSource, resolve_secret};
+pub use settings::{EnvFileError, read_env_file};
 
 /// The calls of one run. Making one costs nothing: clients and servers start on first use.
 pub struct Effects {

@@ -1,15 +1,11 @@
-//! Reads the values that a run is given from outside: secrets and `.env` files.
+//! Reads a workflow's secrets from where they are kept.
 
-use std::fs::File;
-use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use holdpoint_protocol::{Category, Failure};
 
-use crate::{Environment, Setup};
-
-/// The largest file of secrets or settings that is read.
-const MAX_FILE_BYTES: u64 = 1 << 20;
+use crate::Setup;
+use crate::settings::read_small_text;
 
 /// Where a secret's value is kept.
 #[derive(Clone, Copy, Debug)]
@@ -50,68 +46,12 @@ fn read_secret_file(setup: &Setup, written: &str) -> Result<String, String> {
     Ok(text.trim_end_matches(['\r', '\n']).to_owned())
 }
 
-#[derive(Debug, thiserror::Error)]
-pub enum EnvFileError {
-    #[error("cannot read {}: {cause}", path.display())]
-    Unreadable { path: PathBuf, cause: io::Error },
-    /// The entry is not quoted, since it may hold a secret.
-    #[error("{}: entry {entry} is not NAME=value (quote a value that has spaces)", path.display())]
-    Malformed { path: PathBuf, entry: usize },
-}
-
-/// The variables of a `.env` file. Outside single quotes, `$NAME` is expanded as a shell would.
-pub fn read_env_file(path: &Path) -> Result<Environment, EnvFileError> {
-    let text = read_small_text(path).map_err(|cause| EnvFileError::Unreadable {
-        path: path.to_owned(),
-        cause,
-    })?;
-    dotenvy::from_read_iter(text.replace("\r\n", "\n").replace('\r', "\n").as_bytes())
-        .enumerate()
-        .map(|(index, entry)| {
-            entry.map_err(|_| EnvFileError::Malformed {
-                path: path.to_owned(),
-                entry: index + 1,
-            })
-        })
-        .collect()
-}
-
-/// The UTF-8 text of a small file, without its byte-order mark.
-pub(crate) fn read_small_text(path: &Path) -> io::Result<String> {
-    let text = io::read_to_string(File::open(path)?.take(MAX_FILE_BYTES + 1))?;
-    if text.len() as u64 > MAX_FILE_BYTES {
-        return Err(io::Error::other("it is larger than 1 MiB"));
-    }
-    Ok(text.trim_start_matches('\u{feff}').to_owned())
-}
-
 #[cfg(test)]
 mod tests {
     use std::fs;
 
     use super::*;
-
-    #[test]
-    fn an_env_file_reads_the_same_with_a_mark_and_any_line_ending() {
-        let file = tempfile::NamedTempFile::new().unwrap();
-        fs::write(&file, "\u{feff}A=é\r\n\r\n# note\rexport B=\"x\r\ny\"\r\n").unwrap();
-        let expected = [("A".into(), "é".into()), ("B".into(), "x\ny".into())];
-        assert_eq!(
-            read_env_file(file.path()).unwrap(),
-            Environment::from(expected)
-        );
-    }
-
-    #[test]
-    fn a_malformed_entry_is_counted_and_not_quoted() {
-        let file = tempfile::NamedTempFile::new().unwrap();
-        fs::write(&file, "A=1\nB=hush hush\n").unwrap();
-        let error = read_env_file(file.path()).unwrap_err().to_string();
-        assert!(
-            error.contains("entry 2") && !error.contains("hush"),
-            "{error}"
-        );
-    }
+    use crate::Environment;
 
     #[test]
     fn a_secret_comes_from_a_variable_or_any_file_but_our_own() {

@@ -5,15 +5,22 @@ use jsonschema::ValidationError;
 use serde_json::{Value, json};
 use uuid::{Builder, Uuid};
 
-use super::convert::{parse_json, parse_yaml};
-use super::{Args, excerpt, invalid};
+use super::convert::parse_yaml;
+use super::{Args, invalid};
 use crate::Context;
+use crate::schema::{self, Schema};
+use crate::value::{check_paths, parse_json};
 
 const MAX_REPORTED_ERRORS: usize = 1000;
 
 pub(super) fn json_diff(args: Args) -> Result<Value, Failure> {
+    let cannot = |why| invalid("NIKA-BUILTIN-JSON_DIFF-001", why);
+    for side in ["before", "after"] {
+        check_paths(args.get(side))
+            .map_err(|why| cannot(format!("`{side}` is too large: {why}")))?;
+    }
     serde_json::to_value(json_patch::diff(args.get("before"), args.get("after")))
-        .map_err(|error| invalid("NIKA-BUILTIN-JSON_DIFF-001", error.to_string()))
+        .map_err(|error| cannot(error.to_string()))
 }
 
 pub(super) fn json_merge_patch(args: Args) -> Value {
@@ -24,18 +31,16 @@ pub(super) fn json_merge_patch(args: Args) -> Value {
 
 /// Reports how `data` departs from `schema`. Invalid data is a result, not a failure.
 pub(super) fn validate(args: Args) -> Result<Value, Failure> {
-    let bad_schema = |why: String| {
-        let message = format!("`schema` is not a JSON Schema: {}", excerpt(&why));
-        invalid("NIKA-BUILTIN-VALIDATE-001", message)
-    };
-    let validator = match args.get("schema") {
+    let schema = match args.get("schema") {
         Value::String(text) => {
-            let schema = parse_json(text).or_else(|_| parse_yaml(text));
-            jsonschema::validator_for(&schema.map_err(bad_schema)?)
+            (parse_json(text).or_else(|_| parse_yaml(text))).and_then(|schema| Schema::new(&schema))
         }
-        schema => jsonschema::validator_for(schema),
+        schema => Schema::new(schema),
     };
-    let validator = validator.map_err(|error| bad_schema(error.to_string()))?;
+    let schema = schema.map_err(|why| {
+        let message = format!("`schema` is not a JSON Schema: {why}");
+        invalid("NIKA-BUILTIN-VALIDATE-001", message)
+    })?;
     let data = match (args.get("data"), args.text("format")) {
         (Value::String(text), Some("yaml")) => &parse_yaml(text).map_err(|why| {
             invalid(
@@ -45,21 +50,15 @@ pub(super) fn validate(args: Args) -> Result<Value, Failure> {
         })?,
         (data, _) => data,
     };
-    let errors = validator.iter_errors(data).take(MAX_REPORTED_ERRORS);
-    let errors: Vec<_> = errors.map(|error| describe(&error)).collect();
+    let faults = schema.faults(data, MAX_REPORTED_ERRORS);
+    let errors: Vec<_> = faults.iter().map(describe).collect();
     Ok(json!({"valid": errors.is_empty(), "errors": errors}))
 }
 
 fn describe(error: &ValidationError) -> Value {
-    // The library's message starts with the whole value, which would crowd out the reason.
-    let message = if crate::jq::weighs_at_most(error.instance(), 80) {
-        error.to_string()
-    } else {
-        error.masked_with("the value").to_string()
-    };
     json!({
         "path": error.instance_path().as_str(),
-        "message": excerpt(&message),
+        "message": schema::reason(error),
         "schema_path": error.schema_path().as_str(),
     })
 }

@@ -24,14 +24,11 @@ use serde_json::Value;
 
 use crate::excerpt::head as excerpt;
 use crate::files::{Files, blocking, with_files};
-use crate::jq::weighs_at_most;
+use crate::value::weighs_at_most;
 use crate::{Context, Effects};
 use args::{Args, content_bytes, plain_text};
 pub use change::FileChange;
 pub(crate) use read::read_bytes;
-
-/// The deepest value that a builtin makes. A journal can always hold it and read it back.
-pub(crate) const MAX_DEPTH: usize = 100;
 
 /// The heaviest argument that a pure builtin handles sooner than another thread would wake.
 const QUICK_ARGUMENT: usize = 8 << 10;

@@ -8,6 +8,8 @@ use holdpoint_protocol::call::Decode;
 use serde_json::{Value, json};
 use tokio::io::{AsyncRead, AsyncReadExt};
 
+use crate::value::{parse_json, parse_json_lines};
+
 /// The most that a process may write to one stream.
 const MAX_BYTES: usize = 64 << 20;
 /// How much of a stream is shown while it runs.
@@ -48,29 +50,20 @@ pub(super) async fn collect(
 
 /// The error completes a sentence about the output.
 pub(super) fn decode(bytes: Vec<u8>, decode: Decode) -> Result<Value, String> {
-    let data = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+    let text = |bytes| {
+        String::from_utf8(bytes)
+            .map_err(|error| format!("is not UTF-8 ({error}); `decode: bytes` takes it as it is"))
+    };
+    let not_json = |why| format!("is not JSON: {why}");
     match decode {
         Decode::Bytes => Ok(json!({BYTES_KEY: BASE64_STANDARD.encode(bytes)})),
         Decode::Text => {
-            let mut text = String::from_utf8(bytes).map_err(|error| {
-                format!("is not UTF-8 ({error}); `decode: bytes` takes it as it is")
-            })?;
+            let mut text = text(bytes)?;
             text.truncate(text.trim_end_matches(['\r', '\n']).len());
             Ok(text.into())
         }
-        Decode::Json => {
-            serde_json::from_slice(data).map_err(|error| format!("is not JSON: {error}"))
-        }
-        Decode::Jsonl => {
-            let lines = (1..).zip(data.split(|&byte| byte == b'\n'));
-            let lines = lines.filter(|(_, line)| !line.trim_ascii().is_empty());
-            let parse = |(number, line): (usize, _)| {
-                serde_json::from_slice::<Value>(line).map_err(|error| {
-                    format!("is not JSON at line {number}, column {}", error.column())
-                })
-            };
-            lines.map(parse).collect()
-        }
+        Decode::Json => parse_json(&text(bytes)?).map_err(not_json),
+        Decode::Jsonl => parse_json_lines(&text(bytes)?).map_err(not_json),
     }
 }
 
@@ -100,6 +93,8 @@ mod tests {
         let error = |bytes: &[u8], mode| decode(bytes.to_vec(), mode).unwrap_err();
         assert!(error(b"\xff", Decode::Text).contains("decode: bytes"));
         assert!(error(b"1\n\nnope\n", Decode::Jsonl).contains("line 3"));
+        assert!(error(b"Warning: old\n{}", Decode::Json).contains("`Warning: old`"));
+        assert!(error(&b"0\n".repeat(6_000_000), Decode::Jsonl).contains("5000000 values"));
     }
 
     #[tokio::test]

@@ -10,8 +10,8 @@ use serde::Deserialize;
 use serde_json::{Number, Value};
 
 use super::Error;
-use crate::builtins::MAX_DEPTH;
 use crate::excerpt::head as excerpt;
+use crate::value::MAX_DEPTH;
 
 /// The most values and bytes of text in a result.
 const MAX_OUTPUT: usize = 64 << 20;

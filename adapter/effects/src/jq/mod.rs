@@ -14,6 +14,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::value::weighs_at_most;
 use evaluate::Programs;
 use worker::Workers;
 pub(crate) use worker::serve_if_asked;
@@ -80,20 +81,4 @@ impl Jq {
         let input = input.clone();
         crate::files::blocking(move || evaluate::run(&program, &input, now)).await
     }
-}
-
-/// Whether `value` holds at most `limit` values and bytes of text. It looks no further than that.
-pub(crate) fn weighs_at_most(value: &Value, limit: usize) -> bool {
-    fn remaining(value: &Value, limit: usize) -> Option<usize> {
-        let limit = limit.checked_sub(1)?;
-        match value {
-            Value::String(text) => limit.checked_sub(text.len()),
-            Value::Array(items) => items.iter().try_fold(limit, |left, v| remaining(v, left)),
-            Value::Object(entries) => entries.iter().try_fold(limit, |left, (key, value)| {
-                remaining(value, left.checked_sub(key.len())?)
-            }),
-            _ => Some(limit),
-        }
-    }
-    remaining(value, limit).is_some()
 }

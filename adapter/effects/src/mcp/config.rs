@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::secrets::read_small_text;
+use crate::settings::{read_small_text, resolve};
 use crate::{Environment, Setup};
 
 pub(crate) const FILE: &str = ".mcp.json";
@@ -54,7 +54,15 @@ impl Config {
         let path = setup.root.join(FILE);
         let text = read_small_text(&path)
             .map_err(|error| format!("cannot read {}: {error}", path.display()))?;
-        serde_json::from_str(&text).map_err(|error| format!("{FILE} is not valid: {error}"))
+        serde_json::from_str(&text).map_err(|error| {
+            // Its lines may hold tokens, so none is quoted.
+            let rule = if error.is_syntax() {
+                "; it is plain JSON, with no comments"
+            } else {
+                ""
+            };
+            format!("{FILE} is not valid: {error}{rule}")
+        })
     }
 
     pub(super) fn names(&self) -> impl Iterator<Item = &str> {
@@ -134,19 +142,14 @@ impl Variables<'_> {
         while let Some((before, rest)) = text.split_once("${")
             && let Some((reference, after)) = rest.split_once('}')
         {
-            let (name, default) = reference
-                .split_once(":-")
-                .map_or((reference, None), |(name, default)| (name, Some(default)));
-            let value = self
-                .ambient
-                .get(name)
-                .filter(|value| !value.is_empty() || default.is_none());
-            self.used.extend(value.cloned());
-            let value = value.map(String::as_str).or(default);
-            expanded.extend([
-                before,
-                value.ok_or_else(|| format!("{FILE} uses {name}, which is not set"))?,
-            ]);
+            let value = resolve(reference, |name| {
+                let value = self.ambient.get(name);
+                self.used.extend(value.cloned());
+                value
+            });
+            let value =
+                value.ok_or_else(|| format!("{FILE} uses {reference}, which is not set"))?;
+            expanded.extend([before, value]);
             text = after;
         }
         Ok(expanded + text)

@@ -44,6 +44,7 @@ fn what_would_be_misread_is_refused_with_its_cause() {
         ("a: 1\na: 2\n", "yaml", "duplicate"),
         ("a: 1\n---\na: 2\n", "yaml", "document"),
         ("a = 1\nb = \n", "toml", "line 2"),
+        ("a = 1\nb =\u{a0}2\n", "toml", "line 2 has a no-break space"),
         (&("[".repeat(110) + &"]".repeat(110)), "json", "nested"),
     ] {
         let to = if from == "json" { "yaml" } else { "json" };

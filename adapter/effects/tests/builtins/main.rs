@@ -6,6 +6,7 @@ mod decide;
 mod extract;
 mod files;
 mod jq;
+mod limits;
 mod network;
 mod server;
 mod time;
@@ -91,7 +92,7 @@ impl Run {
     /// Asserts a failure whose code ends in `code` and whose message holds `cause`.
     #[track_caller]
     fn fails(&self, tool: &str, args: Value, code: &str, cause: &str) -> Failure {
-        let call = args.to_string();
+        let call = format!("{:.500}", args.to_string());
         let failure = self.call(tool, args).expect_err(&call);
         assert!(
             failure.code.ends_with(code) && failure.message.contains(cause),

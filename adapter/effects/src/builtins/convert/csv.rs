@@ -7,14 +7,15 @@ use std::io::Read;
 use csv::{ReaderBuilder, StringRecord, WriterBuilder};
 use serde_json::Value;
 
-use super::MAX_VALUES;
 use crate::builtins::{excerpt, plain_text};
+use crate::value::{MAX_REPEATED_BYTES, MAX_VALUES};
 
 /// A row of our own after the last. The parser lets an unclosed quote run to the end of its input,
 /// and then this row is missing.
 const END: &str = "end";
 
-const MAX_NAME_BYTES: usize = 256 << 20;
+/// As many as a spreadsheet holds.
+const MAX_ROWS: usize = 1 << 20;
 
 /// The rows of `text`: objects under a header, otherwise arrays. Every cell is text.
 pub(super) fn read(text: &str, has_header: bool) -> Result<Value, String> {
@@ -50,7 +51,7 @@ fn objects(header: &Row, rows: &[Row], width: usize) -> Result<Value, String> {
         return Err("its cells seem to be separated by `|`; start it with the line `sep=|`".into());
     }
     // Every row repeats the names, so a small file can stand for a vast value.
-    if header.cells.as_slice().len().saturating_mul(rows.len()) > MAX_NAME_BYTES {
+    if header.cells.as_slice().len().saturating_mul(rows.len()) > MAX_REPEATED_BYTES {
         return Err("its header is too long for so many rows; set `has_header: false`".into());
     }
     // A table typed by hand has a space after each separator, which is no part of the cell.
@@ -98,19 +99,23 @@ fn is_blank(cell: &str) -> bool {
 /// The rows that hold anything.
 fn rows(text: &str) -> Result<Vec<Row>, String> {
     let (separator, table) = separator(text);
+    let cell_ends = table
+        .bytes()
+        .filter(|&byte| byte == separator || byte == b'\n');
+    if cell_ends.count() > MAX_VALUES {
+        return Err(format!("it has more than {MAX_VALUES} cells"));
+    }
     let reader = ReaderBuilder::new()
         .delimiter(separator)
         .has_headers(false)
         .flexible(true)
         .from_reader(table.as_bytes().chain(&b"\n"[..]).chain(END.as_bytes()));
     let mut rows = Vec::new();
-    let mut cell_count = 0;
     let mut lines = Lines::new(text, text.len() - table.len());
     for cells in reader.into_records() {
         let cells = cells.map_err(|error| error.to_string())?;
-        cell_count += cells.len();
-        if cell_count > MAX_VALUES {
-            return Err(format!("it has more than {MAX_VALUES} cells"));
+        if rows.len() > MAX_ROWS {
+            return Err(format!("it has more than {MAX_ROWS} rows"));
         }
         let line = lines.of(&cells);
         if !cells.iter().all(is_blank) {

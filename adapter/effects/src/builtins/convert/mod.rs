@@ -6,33 +6,29 @@ use holdpoint_protocol::Failure;
 use serde_json::{Number, Value};
 use serde_saphyr::{Budget, Options};
 
-use super::{Args, MAX_DEPTH, excerpt, failed};
+use super::{Args, excerpt, failed};
+use crate::files::check_size;
+use crate::value::{MAX_VALUES, check_paths, parse_json, without_bom};
 
 const BAD_DATA: &str = "NIKA-BUILTIN-CONVERT-002";
 
-/// The most values in a document once its aliases are expanded, and the most cells in a table.
-const MAX_VALUES: usize = 5_000_000;
-
-const MAX_QUOTED_LINE: usize = 120;
+/// The parser takes up to a hundred times the size of its text.
+const MAX_TOML_BYTES: usize = 8 << 20;
 
 pub(super) fn convert(args: Args) -> Result<Value, Failure> {
     let (from, to) = (args.required("from"), args.required("to"));
     let has_header = args.flag("has_header").unwrap_or(true);
     let data = match (args.get("input"), from) {
-        (Value::String(text), _) if text.trim_start().starts_with("```") => {
-            Err("it is inside a Markdown code fence".into())
+        (Value::String(text), _) => {
+            read(text, from, has_header).map_err(|why| unseen_cause(text, from, why))
         }
-        (Value::String(text), "json") => parse_json(text),
-        (Value::String(text), "yaml") => parse_yaml(text),
-        (Value::String(text), "toml") => parse_toml(text),
-        (Value::String(text), _) => csv::read(&with_bare_line_feeds(text), has_header),
         (_, "csv") => Err("it is not text".into()),
         (structured, _) => Ok(structured.clone()),
     };
     let data = data.map_err(|why| failed(BAD_DATA, format!("the input is not {from}: {why}")))?;
     let text = match to {
         "json" => return Ok(data),
-        "yaml" => serde_saphyr::to_string(&data).map_err(|error| error.to_string()),
+        "yaml" => write_yaml(&data),
         "toml" => write_toml(&data),
         _ => {
             let layout = csv::Layout {
@@ -47,37 +43,30 @@ pub(super) fn convert(args: Args) -> Result<Value, Failure> {
         .map_err(|why| failed(BAD_DATA, format!("the data has no form in {to}: {why}")))
 }
 
-fn without_bom(text: &str) -> &str {
-    text.strip_prefix('\u{feff}').unwrap_or(text)
+fn read(text: &str, format: &str, has_header: bool) -> Result<Value, String> {
+    match format {
+        _ if text.trim_start().starts_with("```") => {
+            Err("it is inside a Markdown code fence".into())
+        }
+        "json" => parse_json(text),
+        "yaml" => parse_yaml(text),
+        "toml" => parse_toml(text),
+        _ => csv::read(&with_bare_line_feeds(text), has_header),
+    }
+}
+
+/// Text that was copied from a web page looks right, and a parser's message would not say why not.
+fn unseen_cause(text: &str, format: &str, why: String) -> String {
+    let line = text.lines().position(|line| line.contains('\u{a0}'));
+    match line.filter(|_| format != "csv") {
+        Some(line) => format!("{why}; line {} has a no-break space", line + 1),
+        None => why,
+    }
 }
 
 /// The CSV and TOML parsers would keep a file's CRLF inside a value of several lines.
 fn with_bare_line_feeds(text: &str) -> String {
     without_bom(text).replace("\r\n", "\n")
-}
-
-pub(super) fn parse_json(text: &str) -> Result<Value, String> {
-    let text = without_bom(text);
-    let value = serde_json::from_str(text).map_err(|error| {
-        // The line shows what the parser cannot name, such as a comment or `NaN`.
-        match text.lines().nth(error.line().saturating_sub(1)) {
-            Some(line) if line.len() <= MAX_QUOTED_LINE => format!("{error}, in `{}`", line.trim()),
-            Some(_) | None => error.to_string(),
-        }
-    })?;
-    if nests_deeper_than(&value, MAX_DEPTH) {
-        return Err(format!("it is nested more than {MAX_DEPTH} deep"));
-    }
-    Ok(value)
-}
-
-fn nests_deeper_than(value: &Value, depth: usize) -> bool {
-    let too_deep = |child| depth == 0 || nests_deeper_than(child, depth - 1);
-    match value {
-        Value::Array(items) => items.iter().any(too_deep),
-        Value::Object(entries) => entries.values().any(too_deep),
-        _ => false,
-    }
 }
 
 /// Reads YAML 1.2, in which `no` is text. So is `01234`, lest a postcode lose its zero.
@@ -97,6 +86,7 @@ pub(super) fn parse_yaml(text: &str) -> Result<Value, String> {
 }
 
 fn parse_toml(text: &str) -> Result<Value, String> {
+    check_size(text.len(), MAX_TOML_BYTES).map_err(|error| error.to_string())?;
     let text = with_bare_line_feeds(text);
     let table = toml::from_str(&text).map_err(|error: toml::de::Error| {
         let before = error.span().and_then(|span| text.get(..span.start));
@@ -123,6 +113,11 @@ fn from_toml(value: toml::Value) -> Result<Value, String> {
     })
 }
 
+fn write_yaml(data: &Value) -> Result<String, String> {
+    check_paths(data)?;
+    serde_saphyr::to_string(data).map_err(|error| error.to_string())
+}
+
 fn write_toml(data: &Value) -> Result<String, String> {
     if !data.is_object() {
         return Err("a TOML document is an object; put the data under a key".into());
@@ -130,6 +125,7 @@ fn write_toml(data: &Value) -> Result<String, String> {
     if let Some(path) = first_null(data) {
         return Err(format!("`{path}` is null, which TOML lacks"));
     }
+    check_paths(data)?;
     toml::to_string(data).map_err(|error| error.to_string())
 }
 

@@ -8,10 +8,10 @@ mod evidence;
 use holdpoint_protocol::Failure;
 use serde_json::{Map, Value, json};
 
-use super::convert::parse_json;
 use super::read::read_bytes;
 use super::{Args, excerpt, invalid};
 use crate::files::Files;
+use crate::value::parse_json;
 use bundle::{Bundle, Interval, Outcome, Threshold};
 use evidence::Evidence;
 

@@ -1,15 +1,29 @@
 //! The `feed` and `sitemap` modes.
 
+use std::sync::LazyLock;
+
 use feed_rs::model::{Entry, Link, MediaContent, Text};
 use quick_xml::Reader;
 use quick_xml::escape::unescape;
 use quick_xml::events::Event;
+use regex::bytes::Regex;
 use serde_json::{Map, Value};
 
 use super::present;
 use crate::net::Response;
 
+/// The library makes a record of nearly a kilobyte of even an empty item.
+const MAX_ITEMS: usize = 100_000;
+
+/// What each item of RSS, Atom or JSON Feed has once.
+static ITEM: LazyLock<Result<Regex, regex::Error>> =
+    LazyLock::new(|| Regex::new(r#"(?-u)<(\w+:)?(item|entry)[\s/>]|"id"\s*:"#));
+
 pub(super) fn feed(response: &Response) -> Result<Value, String> {
+    let mut items = ITEM.iter().flat_map(|item| item.find_iter(&response.body));
+    if items.nth(MAX_ITEMS).is_some() {
+        return Err(format!("the feed has more than {MAX_ITEMS} items"));
+    }
     let parser = feed_rs::parser::Builder::new()
         .base_uri(Some(&response.url))
         // The library would invent ids, some of them at random.

@@ -20,8 +20,12 @@ const AROUND_ARTICLE: &str = "aside, [role=complementary], .sidebar, .share, .so
 /// Less text than this is a teaser, not an article.
 const MIN_ARTICLE_BYTES: usize = 250;
 
+/// Each quote or list indents all its lines again, so deep ones take time in the square.
+const MAX_INDENTS: usize = 5_000_000;
+
 pub(super) fn whole(mut page: Page) -> Result<String, String> {
     clean(&mut page);
+    check_indents(&page)?;
     convert(&page.html.html())
 }
 
@@ -29,6 +33,7 @@ pub(super) fn whole(mut page: Page) -> Result<String, String> {
 /// all of it.
 pub(super) fn article(mut page: Page) -> Result<String, String> {
     clean(&mut page);
+    check_indents(&page)?;
     page.remove(AROUND_ARTICLE);
     let zones = ["[itemprop=articleBody]", "article", "main, [role=main]"];
     if let Some(zone) = zones.iter().find_map(|css| only_substantial(&page, css)) {
@@ -40,6 +45,23 @@ pub(super) fn article(mut page: Page) -> Result<String, String> {
         Ok(article) if article.length >= MIN_ARTICLE_BYTES => convert(&article.content),
         _ => convert(&html),
     }
+}
+
+fn check_indents(page: &Page) -> Result<(), String> {
+    fn indents(element: ElementRef, level: usize) -> usize {
+        let level = level + usize::from(matches!(element.value().name(), "blockquote" | "li"));
+        let below = element.children().map(|child| match child.value() {
+            Node::Text(text) => level * text.lines().count(),
+            _ => ElementRef::wrap(child).map_or(0, |child| indents(child, level)),
+        });
+        level + below.sum::<usize>()
+    }
+    if indents(page.html.root_element(), 0) > MAX_INDENTS {
+        return Err(format!(
+            "the page's quotes and lists need more than {MAX_INDENTS} indents"
+        ));
+    }
+    Ok(())
 }
 
 fn only_substantial<'a>(page: &'a Page, css: &str) -> Option<ElementRef<'a>> {

@@ -5,8 +5,8 @@ use serde_json::{Map, Value};
 
 use super::page::{Page, words};
 use super::present;
-use crate::builtins::convert::parse_json;
 use crate::net::MAX_BODY_BYTES;
+use crate::value::parse_json;
 
 const MAX_ITEM_DEPTH: usize = 16;
 

@@ -17,10 +17,10 @@ use scraper::Selector;
 use serde_json::{Value, json};
 use url::Url;
 
-use super::convert::parse_json;
 use super::{Args, excerpt, invalid};
 use crate::files::blocking;
 use crate::net::{Caller, Response};
+use crate::value::parse_json;
 use crate::{Context, Effects};
 use page::Page;
 

@@ -1,0 +1,103 @@
+//! The limits on the values that a call makes, and JSON text read within them.
+
+use serde_json::Value;
+
+/// The deepest value. A journal can always hold it and read it back.
+pub(crate) const MAX_DEPTH: usize = 100;
+/// The most values in one document. Each takes far more memory than its text.
+pub(crate) const MAX_VALUES: usize = 5_000_000;
+/// The most bytes of keys that a result may spell out again for the values below them.
+pub(crate) const MAX_REPEATED_BYTES: usize = 256 << 20;
+
+const MAX_QUOTED_LINE: usize = 120;
+
+pub(crate) fn without_bom(text: &str) -> &str {
+    text.strip_prefix('\u{feff}').unwrap_or(text)
+}
+
+pub(crate) fn parse_json(text: &str) -> Result<Value, String> {
+    let text = without_bom(text);
+    check_shape(text)?;
+    serde_json::from_str(text).map_err(|error| {
+        // The line shows what the parser cannot name, such as a comment or `NaN`.
+        match text.lines().nth(error.line().saturating_sub(1)) {
+            Some(line) if line.len() <= MAX_QUOTED_LINE => format!("{error}, in `{}`", line.trim()),
+            Some(_) | None => error.to_string(),
+        }
+    })
+}
+
+/// One value for each line that is not blank.
+pub(crate) fn parse_json_lines(text: &str) -> Result<Value, String> {
+    let text = without_bom(text);
+    check_shape(text)?;
+    let lines = (1..).zip(text.lines());
+    let parse = |(number, line): (usize, _)| {
+        serde_json::from_str::<Value>(line)
+            .map_err(|error| format!("line {number} has a fault at column {}", error.column()))
+    };
+    let filled = lines.filter(|(_, line)| !line.trim().is_empty());
+    filled.map(parse).collect()
+}
+
+/// Holds JSON text to the limits before any value is built. Its syntax is for the parser to judge.
+fn check_shape(text: &str) -> Result<(), String> {
+    let (mut depth, mut values, mut is_quoted) = (0_usize, 0, false);
+    let mut bytes = text.bytes();
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'"' => is_quoted = !is_quoted,
+            b'\\' => _ = bytes.next(),
+            _ if is_quoted => {}
+            b'[' | b'{' => (depth, values) = (depth + 1, values + 1),
+            b']' | b'}' => depth = depth.saturating_sub(1),
+            b',' => values += 1,
+            b'\n' if depth == 0 => values += 1,
+            _ => {}
+        }
+        if depth > MAX_DEPTH {
+            return Err(format!("it is nested more than {MAX_DEPTH} deep"));
+        }
+        if values > MAX_VALUES {
+            return Err(format!("it holds more than {MAX_VALUES} values"));
+        }
+    }
+    Ok(())
+}
+
+/// Whether `value` holds at most `limit` values and bytes of text. It looks no further than that.
+pub(crate) fn weighs_at_most(value: &Value, limit: usize) -> bool {
+    fn remaining(value: &Value, limit: usize) -> Option<usize> {
+        let limit = limit.checked_sub(1)?;
+        match value {
+            Value::String(text) => limit.checked_sub(text.len()),
+            Value::Array(items) => items.iter().try_fold(limit, |left, v| remaining(v, left)),
+            Value::Object(entries) => entries.iter().try_fold(limit, |left, (key, value)| {
+                remaining(value, left.checked_sub(key.len())?)
+            }),
+            _ => Some(limit),
+        }
+    }
+    remaining(value, limit).is_some()
+}
+
+/// Refuses a value whose paths, written out as a patch or TOML writes them, would dwarf it.
+pub(crate) fn check_paths(value: &Value) -> Result<(), String> {
+    fn bytes(value: &Value, path: usize) -> usize {
+        let below = match value {
+            Value::Array(items) => items.iter().map(|item| bytes(item, path + 2)).sum(),
+            Value::Object(entries) => (entries.iter())
+                .map(|(key, value)| bytes(value, path + key.len() + 1))
+                .sum(),
+            _ => 0,
+        };
+        path + below
+    }
+    if bytes(value, 0) > MAX_REPEATED_BYTES {
+        let limit = MAX_REPEATED_BYTES >> 20;
+        return Err(format!(
+            "the paths to its values come to more than {limit} MiB"
+        ));
+    }
+    Ok(())
+}
