@@ -47,6 +47,18 @@ fn a_provider_is_sent_the_lowered_schema_of_every_type() {
 
 #[test]
 #[ignore = "needs NIKA_SPEC_DIR"]
+fn the_mock_makes_a_value_of_every_type() {
+    let task = |row: &Value| {
+        let infer = json!({"model": "mock/echo", "prompt": "x"});
+        returning(json!({"infer": infer}), written(row).cloned())
+    };
+    let project = Project::new().with_file(FILE, workflow(rows("type").iter().map(task)));
+    let run = project.run(&[FILE]);
+    assert_eq!(run.assert_status(0).steps("task_completed").len(), 400);
+}
+
+#[test]
+#[ignore = "needs NIKA_SPEC_DIR"]
 fn a_call_composes_exactly_when_its_types_are_assignable() {
     let (project, types) = (Project::new(), rows("type"));
     for row in &types {

@@ -1,5 +1,7 @@
 //! Makes up a value that fits a JSON Schema, for the mock.
 
+use regex::Regex;
+use regex_syntax::hir::{Class, Hir, HirKind};
 use serde_json::{Value, json};
 
 /// The most values in a sample, which ends a schema that requires itself.
@@ -95,8 +97,53 @@ fn string(schema: &Value) -> String {
         Some("email") => "mock@mock.invalid",
         _ => "mock",
     };
-    let length = length(schema, "minLength", "maxLength", text.len());
-    text.chars().cycle().take(length).collect()
+    let usual = length(schema, "minLength", "maxLength", text.len());
+    let text: String = text.chars().cycle().take(usual).collect();
+    let is_unmet = |pattern: &&str| Regex::new(pattern).is_ok_and(|regex| !regex.is_match(&text));
+    let pattern = schema["pattern"].as_str().filter(is_unmet);
+    match pattern.and_then(|pattern| regex_syntax::parse(pattern).ok()) {
+        Some(pattern) => matching(&pattern, length(schema, "minLength", "maxLength", 0)),
+        None => text,
+    }
+}
+
+/// A short match, grown to `least` characters by its repetitions, or else after its end.
+fn matching(pattern: &Hir, least: usize) -> String {
+    let shortest = spell(pattern, &mut 0).chars().count();
+    let text = spell(pattern, &mut least.saturating_sub(shortest));
+    format!("{text:x<least$}")
+}
+
+/// Takes each first choice, and repeats what it can while characters are `wanted`.
+fn spell(pattern: &Hir, wanted: &mut usize) -> String {
+    match pattern.kind() {
+        HirKind::Literal(literal) => String::from_utf8_lossy(&literal.0).into_owned(),
+        HirKind::Class(Class::Unicode(class)) => {
+            let holds = |c: &char| {
+                class
+                    .iter()
+                    .any(|range| (range.start()..=range.end()).contains(c))
+            };
+            let first = class
+                .iter()
+                .map(regex_syntax::hir::ClassUnicodeRange::start);
+            "a1A".chars().chain(first).find(holds).into_iter().collect()
+        }
+        HirKind::Repetition(repetition) => {
+            let once = spell(&repetition.sub, &mut 0);
+            let size = once.chars().count().max(1);
+            let spare = repetition
+                .max
+                .map_or(usize::MAX, |max| (max - repetition.min) as usize);
+            let more = wanted.div_ceil(size).min(spare);
+            *wanted = wanted.saturating_sub(more * size);
+            once.repeat(repetition.min as usize + more)
+        }
+        HirKind::Capture(group) => spell(&group.sub, wanted),
+        HirKind::Concat(parts) => parts.iter().map(|part| spell(part, wanted)).collect(),
+        HirKind::Alternation(choices) => spell(&choices[0], wanted),
+        HirKind::Empty | HirKind::Look(_) | HirKind::Class(Class::Bytes(_)) => String::new(),
+    }
 }
 
 /// Zero, or the allowed number nearest to it.
@@ -143,6 +190,8 @@ mod tests {
             json!({"type": "number", "exclusiveMinimum": 0, "exclusiveMaximum": 1}),
             json!({"type": "string", "minLength": 9}),
             json!({"type": ["string", "null"], "maxLength": 2}),
+            json!({"type": "string", "pattern": "^[A-Z]{3}-\\d+(ms|s)$", "minLength": 12}),
+            json!({"type": "string", "pattern": "^x", "minLength": 3, "maxLength": 3}),
             json!({"type": "array", "minItems": 3}),
             json!({"type": "array", "items": {"$ref": "#"}}),
             json!({"anyOf": [{"type": "boolean"}, {"type": "null"}]}),

@@ -3,7 +3,7 @@
 use axum::response::Response;
 use serde_json::{Value, json};
 
-use crate::server::{KEY, PNG, Run, calls, error, events, whole};
+use crate::server::{KEY, PNG, Run, assert_fails, calls, error, events, whole};
 
 /// A streamed message, from each block's start and its deltas.
 fn message(blocks: &Value, stop: &str) -> Response {
@@ -112,15 +112,6 @@ async fn each_way_to_fail_has_its_code() {
         (error(529, &overloaded), "NIKA-INFER-001", true),
         (events(&json!([overloaded])), "NIKA-INFER-001", true),
     ] {
-        let failure = Run::scripted([response])
-            .await
-            .ask("anthropic/m", json!({}))
-            .await
-            .unwrap_err();
-        assert_eq!(
-            (&*failure.code, failure.transient),
-            (code, transient),
-            "{failure}"
-        );
+        assert_fails("anthropic", response, code, transient).await;
     }
 }

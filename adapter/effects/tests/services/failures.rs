@@ -6,7 +6,7 @@ use holdpoint_effects::provider_keys;
 use holdpoint_protocol::Failure;
 use serde_json::json;
 
-use crate::server::{KEY, PNG, Run, completion, error, events, says};
+use crate::server::{KEY, PNG, Run, assert_fails, completion, error, events, says};
 
 async fn failure(response: Response) -> Failure {
     Run::scripted([response])
@@ -127,12 +127,7 @@ async fn a_reply_that_is_not_an_answer_is_never_the_output() {
             "NIKA_OPENAI_BASE_URL",
         ),
     ] {
-        let failure = failure(response).await;
-        assert_eq!(
-            (&*failure.code, failure.transient),
-            (code, transient),
-            "{failure}"
-        );
+        let failure = assert_fails("openai", response, code, transient).await;
         assert!(failure.message.contains(words), "{failure}");
     }
 }

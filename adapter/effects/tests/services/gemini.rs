@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::server::{KEY, PNG, Run, calls, error, events, whole};
+use crate::server::{KEY, PNG, Run, assert_fails, calls, error, events, whole};
 
 fn chunk(parts: &Value, finish: Option<&str>) -> Value {
     json!({
@@ -81,16 +81,7 @@ async fn each_way_to_fail_has_its_code() {
             false,
         ),
     ] {
-        let failure = Run::scripted([events(&json!([reply]))])
-            .await
-            .ask("gemini/m", json!({}))
-            .await
-            .unwrap_err();
-        assert_eq!(
-            (&*failure.code, failure.transient),
-            (code, transient),
-            "{failure}"
-        );
+        assert_fails("gemini", events(&json!([reply])), code, transient).await;
     }
 }
 

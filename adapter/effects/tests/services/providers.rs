@@ -4,7 +4,7 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
 
-use crate::server::{Run, completion, error, events, says, whole};
+use crate::server::{Run, assert_fails, completion, error, events, says, whole};
 use crate::structured::schema;
 
 fn delta(delta: &Value, finish: Option<&str>) -> Value {
@@ -24,13 +24,9 @@ fn typed(kind: &str, code: &Value) -> Value {
     json!({"error": {"message": "No.", "type": kind, "code": code}})
 }
 
-async fn assert_fail(cases: Vec<(&str, Response, &str)>, transient: bool) {
+async fn assert_all_fail(cases: Vec<(&str, Response, &str)>, transient: bool) {
     for (provider, response, ending) in cases {
-        let run = Run::scripted([response]).await;
-        let failure = run.ask(&format!("{provider}/m"), json!({})).await;
-        let failure = failure.unwrap_err();
-        let verdict = (&*failure.code, failure.transient);
-        assert_eq!(verdict, ("NIKA-INFER-001", transient), "{failure}");
+        let failure = assert_fails(provider, response, "NIKA-INFER-001", transient).await;
         assert!(failure.message.ends_with(ending), "{provider}: {failure}");
     }
 }
@@ -60,7 +56,7 @@ async fn a_busy_or_broken_server_is_worth_a_retry() {
         ("openrouter", whole(&in_choice), "answering: Gone"),
         ("xai", error(429, &json!({"code": "resource-exhausted", "error": "No."})), "429: No."),
     ];
-    assert_fail(cases, true).await;
+    assert_all_fail(cases, true).await;
 }
 
 #[tokio::test]
@@ -87,7 +83,7 @@ async fn a_bad_request_or_an_empty_account_is_not() {
         ("openrouter", breaks(&json!({"error": {"code": 403, "message": "Flagged"}})), "Flagged"),
         ("xai", vetoed.into_response(), "502: No."),
     ];
-    assert_fail(cases, false).await;
+    assert_all_fail(cases, false).await;
 }
 
 #[tokio::test]

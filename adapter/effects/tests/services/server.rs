@@ -164,6 +164,26 @@ impl Run {
     }
 }
 
+/// Asserts how a call to `provider` fails when it gets `response`.
+pub(crate) async fn assert_fails(
+    provider: &str,
+    response: Response,
+    code: &str,
+    transient: bool,
+) -> Failure {
+    let run = Run::scripted([response]).await;
+    let failure = run
+        .ask(&format!("{provider}/m"), json!({}))
+        .await
+        .unwrap_err();
+    assert_eq!(
+        (&*failure.code, failure.transient),
+        (code, transient),
+        "{failure}"
+    );
+    failure
+}
+
 /// A call with every option that needs no tools.
 fn full_call() -> Value {
     json!({
