@@ -128,11 +128,14 @@ fn a_call_that_times_out_is_cancelled_at_the_server() {
     assert_fails(&project.run(&[FILE]), "NIKA-TIMEOUT-001", "");
 
     let heard = project.read("heard");
-    let mut messages = heard
-        .lines()
-        .rev()
-        .map(|line| line.parse::<Value>().unwrap());
-    let (cancel, call) = (messages.next().unwrap(), messages.next().unwrap());
-    assert_eq!(cancel["method"], "notifications/cancelled", "{heard}");
-    assert_eq!(cancel["params"]["requestId"], call["id"]);
+    let message = |word| -> Value {
+        let line = heard.lines().find(|line| line.contains(word));
+        line.expect(&heard).parse().unwrap()
+    };
+    let cancelled = message("notifications/cancelled");
+    assert_eq!(cancelled["params"]["requestId"], message("slow")["id"]);
+    assert_eq!(
+        message("initialize")["params"]["protocolVersion"],
+        "2025-11-25"
+    );
 }

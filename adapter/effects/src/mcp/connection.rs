@@ -1,12 +1,14 @@
 //! A session with one MCP server, over its standard streams or streamable HTTP.
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use holdpoint_language::permits::Permits;
 use holdpoint_protocol::{Category, Failure};
 use rmcp::model::{
-    CallToolRequestParams, CallToolResult, ClientCapabilities, ClientConfig, Implementation, Tool,
+    CallToolRequestParams, CallToolResult, ClientCapabilities, ClientConfig, ClientRequest,
+    Implementation, PingRequest, ProtocolVersion, Tool,
 };
 use rmcp::service::{RunningService, ServiceError};
 use rmcp::transport::StreamableHttpClientTransport;
@@ -38,6 +40,8 @@ pub(super) struct Connection {
     session: Session,
     process: Option<Process>,
     pub tools: Vec<Tool>,
+    /// Calls under way, and those that were given up.
+    unanswered: AtomicUsize,
 }
 
 impl Connection {
@@ -83,6 +87,7 @@ impl Connection {
                 session,
                 process,
                 tools,
+                unanswered: AtomicUsize::new(0),
             }),
             Err(cause) => {
                 let is_remote = matches!(entry.transport, Transport::Http { .. });
@@ -128,7 +133,10 @@ impl Connection {
             Failure::new("NIKA-MCP-002", Category::ToolError, message)
         };
         let request = CallToolRequestParams::new(tool.to_owned()).with_arguments(args.clone());
-        match self.session.call_tool(request).await {
+        self.unanswered.fetch_add(1, Ordering::Relaxed);
+        let answer = self.session.call_tool(request).await;
+        self.unanswered.fetch_sub(1, Ordering::Relaxed);
+        match answer {
             Ok(result) if result.is_error == Some(true) => Err(failed(
                 &text_of(&result).unwrap_or_else(|| json!(result.content).to_string()),
             )),
@@ -136,6 +144,15 @@ impl Connection {
             Err(ServiceError::McpError(error)) => Err(failed(&error.message)),
             // The request was sent, or may have been, and no answer came.
             Err(error) => Err(failed(&error.to_string()).transient(true).uncertain(true)),
+        }
+    }
+
+    /// A call that is dropped only queues its cancellation, and closing discards the queue.
+    pub(super) async fn deliver_cancellations(&self) {
+        if self.unanswered.load(Ordering::Relaxed) > 0 {
+            let ping = ClientRequest::PingRequest(PingRequest::default());
+            // A server that is too busy to answer has been written to all the same.
+            let _ = timeout(GRACE, self.session.send_request(ping)).await;
         }
     }
 
@@ -155,6 +172,8 @@ fn client() -> ClientConfig {
         ClientCapabilities::default(),
         Implementation::new("holdpoint", env!("CARGO_PKG_VERSION")),
     )
+    // The library's default is a revision that has no such handshake.
+    .with_protocol_version(ProtocolVersion::LATEST_WITH_INITIALIZE)
 }
 
 async fn over_stdio(launch: &Launch) -> Result<(Session, Option<Process>), String> {

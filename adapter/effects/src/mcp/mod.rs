@@ -82,8 +82,11 @@ impl Servers {
     pub(crate) async fn shutdown(&self) {
         let slots = std::mem::take(&mut *self.slots());
         let closing = slots.into_values().map(|slot| async move {
-            let connection = slot.lock().await.take();
-            if let Some(connection) = connection.and_then(Arc::into_inner) {
+            let Some(connection) = slot.lock().await.take() else {
+                return;
+            };
+            connection.deliver_cancellations().await;
+            if let Some(connection) = Arc::into_inner(connection) {
                 connection.close().await;
             }
         });
