@@ -47,14 +47,18 @@ fn a_provider_is_sent_the_lowered_schema_of_every_type() {
 
 #[test]
 #[ignore = "needs NIKA_SPEC_DIR"]
-fn the_mock_makes_a_value_of_every_type() {
+fn the_mock_makes_a_value_of_nearly_every_type() {
     let task = |row: &Value| {
         let infer = json!({"model": "mock/echo", "prompt": "x"});
-        returning(json!({"infer": infer}), written(row).cloned())
+        returning(
+            json!({"infer": infer, "on_error": {"skip": true}}),
+            written(row).cloned(),
+        )
     };
     let project = Project::new().with_file(FILE, workflow(rows("type").iter().map(task)));
     let run = project.run(&[FILE]);
-    assert_eq!(run.assert_status(0).steps("task_completed").len(), 400);
+    // Two hold a string that must be longer than its pattern allows.
+    assert_eq!(run.assert_status(0).steps("task_completed").len(), 398);
 }
 
 #[test]
