@@ -11,6 +11,7 @@ import socket
 import sys
 from pathlib import Path
 
+import builtin_tools
 import debugging
 import editing
 import editing_growth
@@ -28,7 +29,11 @@ PARTS = {
     "editing": editing.measure,
     "jobs": jobs.measure,
 }
-TABLES = {"growth": growth, "editing-growth": editing_growth}
+TABLES = {
+    "growth": (growth.HEADER, growth.measure),
+    "editing-growth": (editing_growth.HEADER, editing_growth.measure),
+    "builtins": (growth.HEADER, builtin_tools.measure),
+}
 # Without this, delayed acknowledgements make each debugpy step about seventy times slower.
 QUICK_ACKS = "ip route replace local 127.0.0.1 dev lo table local quickack 1"
 
@@ -56,8 +61,8 @@ def main() -> int:
         print(rows.table(rows.HEADER, [row.cells() for row in results]), end="\n\n", flush=True)
     for name in filter(TABLES.__contains__, chosen):
         print(f"measuring {name}", file=sys.stderr)
-        lines = list(TABLES[name].measure(settings))
-        print(rows.table(TABLES[name].HEADER, lines), end="\n\n", flush=True)
+        header, measure = TABLES[name]
+        print(rows.table(header, list(measure(settings))), end="\n\n", flush=True)
     return int(any(row.missed() for row in results) and not args.quick)
 
 
