@@ -10,10 +10,13 @@ pub struct InertLines<T>(pub T);
 
 impl<T: Display> Display for Inert<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if f.width().is_some() {
-            return f.pad(&self.to_string());
+        let escape = |out: &mut dyn Write| write!(Escaping { out, kept: &[] }, "{}", self.0);
+        if f.width().is_none() {
+            return escape(f);
         }
-        write!(Escaping { out: f, kept: &[] }, "{}", self.0)
+        let mut text = String::new();
+        escape(&mut text)?;
+        f.pad(&text)
     }
 }
 
