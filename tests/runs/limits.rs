@@ -1,4 +1,4 @@
-//! Timeouts that reach into a child, and values that nest too deeply.
+//! Timeouts that reach into a child, and values that are too deep or too large.
 
 use holdpoint_test_support::Project;
 
@@ -48,4 +48,20 @@ tasks:
     let run = project.run_flow(1);
     assert_eq!(run.ending("wrap"), "failure/verb_error NIKA-IMPL-001");
     project.assert_journals_verify();
+}
+
+#[test]
+fn a_call_that_its_expressions_blow_up_fails_its_task() {
+    let prompt = "${{ with.text }}".repeat(81);
+    let project = Project::new().with_flow(&format!(
+        r#"
+tasks:
+  read: {{ invoke: {{ tool: "nika:read", args: {{ path: out/text }} }} }}
+  grow: {{ with: {{ text: "${{{{ tasks.read.output }}}}" }}, infer: {{ prompt: "{prompt}" }} }}
+"#
+    ));
+    project.write("out/text", "x".repeat(1 << 20));
+    let run = project.run_flow(1);
+    assert_eq!(run.ending("grow"), "failure/verb_error NIKA-IMPL-001");
+    run.assert_says("limit of 80 MiB");
 }

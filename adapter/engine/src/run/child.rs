@@ -10,10 +10,19 @@ use serde_json::{Map, Value};
 use super::instance::{Caller, scheduled_after};
 use super::job::Body;
 use super::{InstanceId, JobId, Run};
+use crate::AfterFailure;
+use crate::limits::past_limit;
 use crate::lineage::Lineage;
+
+/// The most calls of child workflows in one run. Each has a journal of its own.
+const MAX_CHILD_CALLS: usize = 100_000;
 
 impl Run {
     pub(super) fn open_child(&mut self, id: JobId, path: String, args: Map<String, Value>) {
+        if self.instances.len() > MAX_CHILD_CALLS {
+            let message = format!("a run may call child workflows at most {MAX_CHILD_CALLS} times");
+            return self.hold_failure(id, past_limit(message), AfterFailure::Fail, false);
+        }
         let job = &self.jobs[id];
         let parent = &self.instances[job.instance];
         let supplied = args

@@ -5,7 +5,7 @@ use holdpoint_protocol::{Category, Failure, Status};
 use serde_json::{Map, Value};
 
 use super::{Command, InstanceId, Phase, Run};
-use crate::check_depth;
+use crate::limits::check_rendered;
 use crate::scope::Outer;
 
 impl Run {
@@ -39,7 +39,7 @@ impl Run {
             values: &self.view(id),
             item: None,
         })?;
-        outputs.values().try_for_each(check_depth)?;
+        outputs.values().try_for_each(check_rendered)?;
         Ok(outputs)
     }
 

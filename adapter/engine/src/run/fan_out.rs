@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 use super::job::{Body, Role};
 use super::{JobId, Run, Work};
 use crate::AfterFailure;
-use crate::limits::past_limit;
+use crate::limits::{bytes_in, past_limit};
 use crate::lineage::Lineage;
 
 /// The most items that a fan-out takes.
@@ -18,6 +18,13 @@ const MAX_ITEMS: usize = 1_000_000;
 
 /// The most iterations that are under way at once, whatever `max_parallel` allows.
 const MAX_WIDTH: usize = 512;
+
+/// With this many steps under way, a fan-out runs one iteration at a time. Widths multiply through
+/// child workflows, and far fewer steps than this keep every call busy.
+const CROWD: usize = 4096;
+
+/// The most that the outputs of its iterations may come to, so that a journal can hold them as one.
+const MAX_OUTPUT_MIB: usize = 256;
 
 /// The most errors of iterations that a fan-out's failure lists.
 const MAX_LISTED_ERRORS: usize = 100;
@@ -30,6 +37,7 @@ pub(super) struct FanOut {
     next: usize,
     live: BTreeMap<usize, JobId>,
     outputs: Vec<Value>,
+    output_bytes: usize,
     /// For each `extract` binding, its value in every iteration.
     bindings: Vec<(String, Vec<Value>)>,
     errors: Vec<(usize, Failure)>,
@@ -44,7 +52,11 @@ impl FanOut {
     }
 
     fn is_ending(&self) -> bool {
-        self.over_budget || self.fail_fast && !self.errors.is_empty()
+        self.over_budget || self.is_too_large() || self.fail_fast && !self.errors.is_empty()
+    }
+
+    fn is_too_large(&self) -> bool {
+        self.output_bytes > MAX_OUTPUT_MIB << 20
     }
 
     /// The first iteration's error, with the others in its details.
@@ -92,6 +104,7 @@ impl Run {
             next: 0,
             live: BTreeMap::new(),
             outputs: vec![Value::Null; count],
+            output_bytes: 0,
             bindings: names.map(|name| (name, vec![Value::Null; count])).collect(),
             errors: Vec::new(),
             over_budget: false,
@@ -126,6 +139,7 @@ impl Run {
         fan_out.over_budget |= settled.outcome.cause == Cause::Budget;
         let payload = settled.outcome.payload;
         fan_out.outputs[index] = payload.value.map(Arc::unwrap_or_clone).unwrap_or_default();
+        fan_out.output_bytes += bytes_in(&fan_out.outputs[index]);
         if let (Class::Failure, Some(error)) = (settled.outcome.class, payload.error) {
             fan_out.errors.push((index, *error));
             if fan_out.fail_fast && !was_ending && !fan_out.live.is_empty() {
@@ -150,7 +164,8 @@ impl Run {
                 }
                 return;
             }
-            if fan_out.live.len() == fan_out.width {
+            let is_crowded = self.jobs.count() >= CROWD && !fan_out.live.is_empty();
+            if fan_out.live.len() == fan_out.width || is_crowded {
                 return;
             }
             let role = Role::Iteration {
@@ -178,6 +193,11 @@ impl Run {
         }
         if let Some(error) = fan_out.failure() {
             return self.hold_failure(id, error, AfterFailure::Fail, true);
+        }
+        if fan_out.is_too_large() {
+            let message =
+                format!("its outputs come to more than the limit of {MAX_OUTPUT_MIB} MiB");
+            return self.hold_failure(id, past_limit(message), AfterFailure::Fail, false);
         }
         if fan_out.over_budget {
             return self.cancel_for_budget(id);

@@ -183,6 +183,10 @@ impl Jobs {
         self.live.get(&id).map(AsRef::as_ref)
     }
 
+    pub(super) fn count(&self) -> usize {
+        self.live.len()
+    }
+
     /// `None` once the job has settled.
     pub(super) fn state(&self, id: JobId) -> Option<&State> {
         self.get(id).map(|job| &job.state)

@@ -13,6 +13,7 @@ use super::job::{Job, Role};
 use super::{JobId, Run};
 use crate::answer::{PROMPT_TOOL, read_prompt};
 use crate::check_depth;
+use crate::limits::check_size;
 use crate::render::Renderer;
 use crate::scope::{Outer, TaskScope, is_per_item};
 
@@ -109,8 +110,14 @@ impl Run {
                     let unread = self.instances[job.instance].unread_bindings(job.task);
                     let unread = scope.with().filter(|(name, _)| unread.contains(*name));
                     let unread: Vec<_> = unread.map(|(_, value)| value).collect();
-                    let input_hash = self.hash_input(json!([call, unread]));
-                    Prepared::Call { call, input_hash }
+                    let input = json!([call, unread]);
+                    match check_size(&input[0]) {
+                        Ok(()) => Prepared::Call {
+                            call,
+                            input_hash: self.hash_input(input),
+                        },
+                        Err(error) => Prepared::Fail(error),
+                    }
                 }
                 Err(error) => Prepared::Fail(self.blame_secret(job, error)),
             })

@@ -91,3 +91,30 @@ tasks:
     );
     assert_eq!(driver.running(), ["each[1]"]);
 }
+
+#[test]
+fn a_fan_out_stops_once_its_outputs_pass_their_limit() {
+    let mut driver = Driver::start(
+        "tasks:
+  each: { for_each: { items: [1, 2, 3], max_parallel: 1, fail_fast: false }, exec: { command: [a] } }",
+    );
+    for step in ["each[0]", "each[1]"] {
+        driver.succeed(step, "x".repeat(129 << 20));
+    }
+    assert!(driver.running().is_empty());
+    assert_eq!(driver.ending("each"), Some("task_failed"));
+}
+
+#[test]
+fn many_wide_fan_outs_share_one_bound_and_each_goes_on() {
+    let items = ["0"; 512].join(",");
+    let task = "{ for_each: { items: '${{ const.items }}' }, exec: { command: [a] } }";
+    let tasks: Vec<_> = (0..10).map(|n| format!("t{n}: {task}")).collect();
+    let tasks = tasks.join(", ");
+    let driver = Driver::start(&format!(
+        "const: {{ items: [{items}] }}\ntasks: {{ {tasks} }}"
+    ));
+    let running = driver.running();
+    assert!(running.len() < 4200, "{}", running.len());
+    assert!((0..10).all(|n| running.contains(&&*format!("t{n}[0]"))));
+}
