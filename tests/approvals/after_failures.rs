@@ -1,6 +1,6 @@
 //! Gates that follow, or lie inside, a step that ended badly.
 
-use holdpoint_test_support::Project;
+use holdpoint_test_support::{Project, Run};
 
 use crate::{PAYMENT, YES, payments};
 
@@ -66,6 +66,8 @@ fn an_effect_that_a_timeout_cut_short_is_unknown_only_once_it_would_run_again() 
             r#"tasks: { slow: { exec: { command: [sleep, "600"] } } }"#,
         );
     assert_answerable(&project, 1);
+    let shown = project.holdpoint(&["trace", "show", "--json"]).json();
+    assert_eq!(shown["outcome_unknown"][0], "work/slow");
     project
         .resume("latest", &[])
         .assert_refused("recovery_required");
@@ -99,8 +101,8 @@ tasks:
     assert_eq!(payments(&project), 0);
 }
 
-#[test]
-fn a_gate_in_a_recovered_child_still_binds_what_its_caller_does() {
+/// `ship` follows a child that was recovered after its gate, has failed twice, and was then edited.
+fn asking_again_from_a_recovered_child() -> (Project, Run) {
     let project = with_failing_child(
         r#"
 tasks:
@@ -111,9 +113,34 @@ tasks:
     project.run_flow(4);
     let resume = |args: &[&str]| project.resume("latest", args);
     resume(&["--answer=call/approve=yes"]).assert_status(1);
-    resume(&[]).assert_status(1);
+    let failed = resume(&[]);
+    failed.assert_status(1);
     project.edit("flow.nika", "echo one", "echo two");
-    resume(&[]).assert_says("--from 'call/approve'");
-    resume(&["--from=call/approve"]).assert_status(4);
+    for _ in 0..2 {
+        resume(&[]).assert_status(4);
+    }
+    assert_eq!(project.read("out/shipped"), "one\none\n");
+    (project, failed)
+}
+
+#[test]
+fn a_gate_in_a_recovered_child_asks_again_about_what_its_caller_does() {
+    let (project, _) = asking_again_from_a_recovered_child();
+    let resumed = project.resume("latest", &["--answer=call/approve=yes"]);
+    resumed.assert_status(1);
+    assert_eq!(project.read("out/shipped"), "one\none\ntwo\n");
+    assert_eq!(payments(&project), 1);
+}
+
+#[test]
+fn a_later_denial_in_a_recovered_child_binds_every_journal() {
+    let (project, failed) = asking_again_from_a_recovered_child();
+    let denied = project.resume("latest", &["--answer=call/approve=no"]);
+    denied.assert_status(1).assert_says("--from 'call/approve'");
+    project.edit("flow.nika", "echo two", "echo one");
+    for trace in ["latest", failed.trace()] {
+        let resumed = project.resume(trace, &[]);
+        resumed.assert_status(1).assert_says("answered otherwise");
+    }
     assert_eq!(project.read("out/shipped"), "one\none\n");
 }

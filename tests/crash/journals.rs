@@ -1,8 +1,8 @@
 //! Journals that are torn, altered, or cannot be written.
 
-use holdpoint_test_support::{Process, Project, binary};
+use holdpoint_test_support::{Process, Project, binary, files_under};
 
-use crate::SEND;
+use crate::{SEND, sending};
 
 fn finished() -> (Project, String) {
     let project = Project::new().with_flow(SEND).with_file("out/go", "");
@@ -87,4 +87,34 @@ tasks:
         project.resume("latest", &[&flag]).assert_status(0);
     }
     assert_eq!(project.effects("out/sent"), 16);
+}
+
+/// Removes the files of one of the claim root's folders whose names end in `suffix`.
+fn lose(project: &Project, folder: &str, suffix: &str) {
+    let files = files_under(&project.home().join(".nika/approval-claims").join(folder));
+    let lost = files
+        .iter()
+        .filter(|it| it.to_str().unwrap().ends_with(suffix));
+    assert!(lost.map(|file| std::fs::remove_file(file).unwrap()).count() > 0);
+}
+
+#[test]
+fn an_old_copy_finds_its_original_though_a_power_cut_took_the_note_of_it() {
+    let project = Project::new().with_flow(SEND);
+    let process = sending(&project, 1);
+    project.write("copy.ndjson", project.read(&project.journals()[0]));
+    project.write("out/go", "");
+    process.finish().assert_status(0);
+    lose(&project, "leases", "");
+    project.resume("copy.ndjson", &[]).assert_status(0);
+    assert_eq!(project.effects("out/sent"), 1);
+}
+
+#[test]
+fn a_listed_ticket_that_a_crash_left_unfiled_can_be_answered() {
+    let gate = r#"tasks: { ask: { invoke: { tool: "nika:prompt", args: { message: "Go?" } } } }"#;
+    let project = Project::new().with_flow(gate);
+    let paused = project.run_flow(4);
+    lose(&project, "tickets", ".gate");
+    project.answer(paused.ticket("ask"), "yes").assert_status(0);
 }

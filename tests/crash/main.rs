@@ -1,5 +1,6 @@
 //! Recovery after a crash or an interrupt, through the binary.
 
+mod cleanups;
 mod interrupts;
 mod journals;
 mod random_kills;

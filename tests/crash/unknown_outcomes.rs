@@ -55,6 +55,15 @@ fn from_runs_it_again_and_nothing_before_it() {
 }
 
 #[test]
+fn from_runs_again_an_effect_that_an_edit_has_renamed() {
+    let project = crashed(Project::new().with_flow(SEND), 1);
+    project.edit("flow.nika", "  send:", "  post:");
+    project.edit("flow.nika", "tasks.send", "tasks.post");
+    let resumed = project.resume("latest", &["--from", "send"]);
+    assert_eq!(resumed.assert_status(0).value("post"), "real");
+}
+
+#[test]
 fn each_iteration_in_a_child_is_judged_by_itself() {
     let parent =
         "tasks:\n  each: { for_each: { items: [1, 2] }, invoke: { workflow: ./child.nika } }";

@@ -2,7 +2,9 @@
 
 use std::fs;
 
-use holdpoint_test_support::{ModelServer, Output, Process, Project, binary, wait_until};
+use holdpoint_test_support::{
+    ModelServer, Output, Process, Project, binary, files_under, wait_until,
+};
 
 use crate::{EFFECTS, order, receipt_of, shop};
 
@@ -74,6 +76,27 @@ fn a_request_killed_in_a_side_effect_is_finished_by_its_next_steps() {
         order(&project, &[]).assert_status(0).verdict["replayed"],
         true
     );
+    assert_eq!((model.calls(), project.effects(EFFECTS)), (1, 1));
+}
+
+#[test]
+fn a_copy_whose_end_the_original_lost_still_finishes_the_request() {
+    let model = ModelServer::echo();
+    let project = shop(&model);
+    let first = order(&project, &[]);
+    let whole = project.read(first.trace());
+    project.write("copy.ndjson", &whole);
+    // What a power cut leaves, if it comes before the last sync.
+    let without_last_line = |text: &str| text[..=text.trim_end().rfind('\n').unwrap()].to_owned();
+    project.write(first.trace(), without_last_line(&whole));
+    fs::remove_file(receipt_of(first.trace())).unwrap();
+    for record in files_under(&project.path(".nika/traces/.requests")) {
+        project.write(&record, without_last_line(&project.read(&record)));
+    }
+
+    order(&project, &[]).assert_refused("recovery_required");
+    project.resume("copy.ndjson", &[]).assert_status(0);
+    assert_eq!(order(&project, &[]).verdict["replayed"], true);
     assert_eq!((model.calls(), project.effects(EFFECTS)), (1, 1));
 }
 

@@ -40,7 +40,7 @@ fn a_disk_that_fills_stops_the_run_and_leaves_a_journal_that_resumes() {
     let stopped = run_in_shell(&project, script);
     stopped
         .assert_refused("storage_unavailable")
-        .assert_says(".ndjson");
+        .assert_says("holdpoint run bulky.nika --resume .nika/traces/");
     assert_eq!(project.read(EFFECTS), "first\n");
 
     project

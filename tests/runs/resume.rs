@@ -116,3 +116,43 @@ fn what_is_not_a_journal_is_refused() {
     }
     assert_eq!(effects(&project), [0, 0, 0]);
 }
+
+#[test]
+fn from_takes_only_a_step_that_the_run_has() {
+    let project = Project::new().with_flow(
+        r#"
+tasks:
+  once: { exec: { shell: "echo >> out/once" } }
+  each: { for_each: { items: [1, 2] }, exec: { shell: "echo >> out/each" } }
+  think: { agent: { prompt: Hello, tools: ["nika:done"] } }
+"#,
+    );
+    project.run_flow(0);
+    let absent = "each[2] each[x] each[01] each[0]#1 each.1 once[0] once#1 think#9 think#1.9";
+    for step in absent.split(' ') {
+        let refused = project.holdpoint(&["run", "--resume", "latest", "--from", step]);
+        refused
+            .assert_status(2)
+            .assert_says(&format!("no step `{step}`"));
+    }
+    assert_eq!(project.journals().len(), 1);
+    for step in ["each[1]", "think#1"] {
+        project.resume("latest", &["--from", step]).assert_status(0);
+    }
+    assert_eq!(
+        (project.effects("out/once"), project.effects("out/each")),
+        (1, 3)
+    );
+}
+
+#[test]
+fn a_missing_input_is_named_with_the_flag_that_gives_it() {
+    let project = Project::new().with_flow(
+        r#"
+inputs: { team: { type: string, required: true } }
+tasks: { greet: { infer: { prompt: "${{ inputs.team }}" } } }
+"#,
+    );
+    let refused = project.holdpoint(&["run", "flow.nika"]);
+    refused.assert_status(2).assert_says("--var team=VALUE");
+}

@@ -58,6 +58,9 @@ pub(crate) fn tasks_after(mut workflow: &Workflow, step: &Step) -> Option<Vec<St
     let mut after = Vec::new();
     while let Some(level) = levels.pop() {
         let id = workflow.task_id(level.task())?;
+        if !can_hold(&workflow[id], &level, !levels.is_empty()) {
+            return None;
+        }
         let caller = level.caller();
         let tasks = downstream(workflow, id, |_| true).into_iter();
         after.extend(tasks.map(|id| task_step(caller.as_ref(), &workflow[id])));
@@ -66,6 +69,23 @@ pub(crate) fn tasks_after(mut workflow: &Workflow, step: &Step) -> Option<Vec<St
         }
     }
     Some(after)
+}
+
+/// Whether `task` can have such a part as `step`, or is it. A step that `calls` a workflow is one
+/// iteration, if there are any.
+fn can_hold(task: &Task, step: &Step, calls: bool) -> bool {
+    let mut expected = task_step(step.caller().as_ref(), task);
+    match (step.index(), &task.for_each) {
+        (Some(index), Some(_)) => expected = expected.iteration(index),
+        (None, Some(_)) => return *step == expected && !calls,
+        (_, None) => {}
+    }
+    let is_count = |text: &str| !text.starts_with(['0', '+']) && text.parse::<u32>().is_ok();
+    let inside = step.as_str().strip_prefix(expected.as_str());
+    let numbers = inside.and_then(|inside| inside.strip_prefix('#'));
+    let is_agents = matches!(task.verb, Verb::Agent(_))
+        && numbers.is_some_and(|numbers| numbers.splitn(2, '.').all(is_count));
+    *step == expected || is_agents
 }
 
 /// The task that `step` is or belongs to.

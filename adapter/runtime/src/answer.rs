@@ -39,7 +39,7 @@ impl Runtime {
         };
         if let Some(lease) = claims.lease(gate.ticket.run_nonce)? {
             self.tickets().refuse_decided(&gate)?;
-            let past = self.newest_journal(&gate)?;
+            let past = self.journal_of(&gate)?;
             return Ok(Answered::RunsOn(self.run_on(
                 &launch,
                 past,
@@ -52,7 +52,7 @@ impl Runtime {
         let Some(lease) = claims.lease(gate.ticket.run_nonce)? else {
             return Ok(Answered::Delivered(decision));
         };
-        let past = self.newest_journal(&gate)?;
+        let past = self.journal_of(&gate)?;
         if past
             .memory
             .gates()
@@ -67,23 +67,30 @@ impl Runtime {
     }
 
     fn intent(&self, prefix: &str, answer: &Answer) -> Result<Intent, Refusal> {
-        let Some(gate) = self.tickets().find(prefix)? else {
-            let is_meant =
-                |gate: &&Gate| !prefix.is_empty() && gate.digest.to_string().starts_with(prefix);
-            let elsewhere = self
-                .gates()?
-                .iter()
-                .find(is_meant)
-                .map(tickets::foreign_root);
-            return Err(elsewhere.unwrap_or_else(|| no_such_ticket(prefix)).into());
-        };
+        let gate = self.ticket(prefix)?;
         let intent = Intent::new(gate, answer)?;
         self.tickets().refuse_decided(&intent.gate)?;
         Ok(intent)
     }
 
-    fn newest_journal(&self, gate: &Gate) -> Result<Past, Refusal> {
-        let newest = self.store.claims().whereabouts(gate.ticket.run_nonce)?;
+    /// The ticket whose digest starts with `prefix`.
+    pub(crate) fn ticket(&self, prefix: &str) -> Result<Gate, Refusal> {
+        if let Some(gate) = self.tickets().find(prefix)? {
+            return Ok(gate);
+        }
+        let is_meant =
+            |gate: &Gate| !prefix.is_empty() && gate.digest.to_string().starts_with(prefix);
+        let listed = self.gates()?.into_iter().find(is_meant);
+        let listed = listed.ok_or_else(|| no_such_ticket(prefix))?;
+        // A crash may have come between minting a renewal and filing it under its digest.
+        let (nonce, claims) = (listed.ticket.run_nonce, self.store.claims());
+        let minted = claims.minted(nonce, &listed.task, listed.generation)?;
+        let minted = minted.filter(|minted| minted.digest == listed.digest);
+        Ok(minted.ok_or_else(|| tickets::foreign_root(&listed))?)
+    }
+
+    fn journal_of(&self, gate: &Gate) -> Result<Past, Refusal> {
+        let newest = self.newest_journal(gate.ticket.run_nonce, Some(&gate.trace))?;
         Past::read(&self.store, newest.as_ref().unwrap_or(&gate.trace))
     }
 
@@ -111,7 +118,7 @@ impl Runtime {
     }
 }
 
-pub(crate) fn no_such_ticket(prefix: &str) -> Reply {
+fn no_such_ticket(prefix: &str) -> Reply {
     let reply = Reply::no_gate_waiting();
     Reply {
         message: format!(

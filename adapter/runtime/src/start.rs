@@ -5,7 +5,7 @@ use std::sync::Arc;
 use holdpoint_engine::{Memory, Run, Secrets, Settings, check_depth, check_pin};
 use holdpoint_language::catalogue;
 use holdpoint_language::types::Supplied;
-use holdpoint_protocol::approval::{DEFAULT_TTL_SECONDS, Nonce};
+use holdpoint_protocol::approval::{DEFAULT_TTL_SECONDS, Door, Nonce};
 use holdpoint_protocol::journal::{Provenance, Scheduled, Sources};
 use holdpoint_protocol::reply::{Code, Reply};
 use holdpoint_protocol::{Digest, Report};
@@ -219,9 +219,19 @@ fn bind_inputs(
         .collect();
     let names: Vec<_> = supplied.iter().map(|(name, _)| name.clone()).collect();
 
-    let inputs = workflow
-        .bind_inputs(supplied)
-        .map_err(|errors| Refusal::Usage(errors.to_string()))?;
+    let inputs = workflow.bind_inputs(supplied).map_err(|errors| {
+        let mut declared = workflow.inputs.iter();
+        let missing = declared.find(|(name, input)| {
+            input.required && input.default.is_none() && !names.contains(name)
+        });
+        Refusal::Usage(match (missing, launch.caller.door) {
+            (None, _) => errors.to_string(),
+            (Some((name, _)), Door::Terminal) => {
+                format!("{errors}\ngive it with `--var {name}=VALUE`")
+            }
+            (Some((name, _)), _) => format!("{errors}\ngive `{name}` in `inputs`"),
+        })
+    })?;
     for (name, value) in &inputs {
         check_depth(value)
             .map_err(|error| Refusal::Usage(format!("input `{name}`: {}", error.message)))?;

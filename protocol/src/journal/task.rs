@@ -35,6 +35,9 @@ pub struct TaskStarted {
     /// One for each decision that guards this side effect.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub releases: Vec<Release>,
+    /// Cleanups that have run, and that this call makes due again.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cleanups_due: Vec<Step>,
     /// Why a step that an earlier journal settled is run again.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub why: Option<String>,

@@ -42,8 +42,9 @@ pub(crate) enum Position {
     Declared,
     /// The task's agent asks, and has asked for these tool calls after it.
     InAgent { next_calls: Vec<ToolCall> },
-    /// It lies inside the task, which was reused whole. Only what follows that can be seen.
-    Enclosed,
+    /// It lies inside the task, which was reused whole. Only what follows that can be seen, and
+    /// the `answer` that the task was made of cannot be changed.
+    Enclosed { answer: Value },
 }
 
 /// A gate's content at one moment.
@@ -121,7 +122,7 @@ impl<'a> Content<'a> {
     }
 
     pub fn difference(&self, bound: &Bound) -> Difference {
-        let is_enclosed = matches!(self.site.position, Position::Enclosed);
+        let is_enclosed = matches!(self.site.position, Position::Enclosed { .. });
         let mut difference = Difference::default();
         if is_enclosed && !self.shares_tasks_with(bound) {
             return difference;

@@ -23,7 +23,7 @@ pub(super) struct Reach {
 impl Reach {
     pub(super) fn of(run: &Run, site: &Site) -> Self {
         let mut reach = Self::default();
-        if !matches!(site.position, Position::Enclosed) {
+        if !matches!(site.position, Position::Enclosed { .. }) {
             reach
                 .bound
                 .insert(site.instance, BTreeSet::from([site.task]));

@@ -7,14 +7,14 @@ use holdpoint_language::Workflow;
 use holdpoint_protocol::approval::Decision;
 use holdpoint_protocol::call::Impact;
 use holdpoint_protocol::journal::{CallReturned, Settlement, Started};
-use holdpoint_protocol::{Class, Step, Timestamp};
+use holdpoint_protocol::{Cause, Class, Step, Timestamp};
 use serde_json::Value;
 
 use super::{Memory, covers};
 use crate::graph;
 
 #[derive(Debug, thiserror::Error)]
-#[error("the workflow has no task `{0}`")]
+#[error("the run has no step `{0}`")]
 pub struct UnknownStep(pub Step);
 
 impl Memory {
@@ -38,8 +38,15 @@ impl Memory {
     }
 
     /// Has `from` run again, with all that is inside it and after it.
+    ///
+    /// A side effect of unknown outcome runs again alone. What has settled after it, as after a
+    /// cleanup, did not need its result, and nobody has asked to repeat that.
     pub fn forget(&mut self, workflow: &Workflow, from: &Step) -> Result<(), UnknownStep> {
-        let after = graph::tasks_after(workflow, from).ok_or_else(|| UnknownStep(from.clone()))?;
+        let after = if self.is_unsettled(from) {
+            Vec::new()
+        } else {
+            graph::tasks_after(workflow, from).ok_or_else(|| UnknownStep(from.clone()))?
+        };
         let again: BTreeSet<_> = after.into_iter().chain([from.clone()]).collect();
         // The turn that asked for a tool call stays: asked again, a model might ask for another.
         let encloses = |step: &Step| from.is_within(step) && !step.is_inside_agent();
@@ -71,7 +78,7 @@ impl Memory {
                 && results.all(|result| *result == claimed.answer)
         };
         if !claimed.is_some_and(agrees) {
-            known.decision = None;
+            known.reopen();
             self.settled.remove(gate);
             self.returned.remove(gate);
         }
@@ -97,16 +104,38 @@ impl Memory {
 
     /// Takes in what the same run went on to do after `since`, in the journal that `later` folds.
     /// An old copy of a journal then repeats none of it.
-    pub fn catch_up(&mut self, later: Self, since: Timestamp) {
-        let is_gate = |step: &Step| later.gates.contains_key(step);
-        for (step, settled) in later.settled {
-            let is_news = settled.ended_at >= since && !self.settled.contains_key(&step);
-            if is_news && !is_gate(&step) && !settled.overridden {
-                self.settle(settled);
+    pub fn catch_up(&mut self, mut later: Self, since: Timestamp) {
+        self.settled.retain(|_, own| !later.is_repeating(own));
+        let is_news = |settled: &Settlement| {
+            // A repeat with the same result changes nothing here, and the next old copy needs it.
+            let repeats = |own: &Settlement| {
+                (own.input_hash, &own.outcome) == (settled.input_hash, &settled.outcome)
+            };
+            let own = self.settled.get(&settled.task);
+            settled.ended_at >= since && !settled.overridden && own.is_none_or(repeats)
+        };
+        later.settled.retain(|_, settled| is_news(settled));
+        // A gate finds its decision in the claim root when it is reached. One inside a step that
+        // ended badly is not reached again, and must guard what follows all the same.
+        let ended_badly = later.settled.values();
+        let ended_badly = ended_badly.filter(|it| it.outcome.cause != Cause::Normal);
+        let ended_badly: BTreeSet<_> = ended_badly.map(|it| it.task.clone()).collect();
+        for (step, known) in later.gates {
+            if covers(&ended_badly, &step) {
+                self.gates.insert(step, known);
+            } else {
+                later.settled.remove(&step);
+                later.returned.remove(&step);
             }
         }
+        for (step, settled) in later.settled {
+            self.unsettled.remove(&step);
+            self.settle(settled);
+        }
         for (step, returned) in later.returned {
-            if !is_gate(&step) && !self.settled.contains_key(&step) && !covers(&self.again, &step) {
+            // A result bears no time. One that was asked for again there too is the new one.
+            let is_outdated = self.is_again(&step) && !covers(&later.again, &step);
+            if !is_outdated && !self.settled.contains_key(&step) {
                 self.keep(returned);
             }
         }
@@ -115,6 +144,17 @@ impl Memory {
                 self.unsettled.insert(step, started);
             }
         }
+        self.again.extend(later.again);
+    }
+
+    /// Whether the side effect that gave `settled` has been started again here, and has not settled.
+    fn is_repeating(&self, settled: &Settlement) -> bool {
+        let step = &settled.task;
+        let is_due = || self.is_again(step) && !self.settled.contains_key(step);
+        let started = self.unsettled.get(step).map(|it| it.input_hash);
+        let returned = self.returned.get(step).filter(|_| is_due());
+        let call = started.or(returned.map(|it| it.input_hash));
+        settled.impact == Some(Impact::SideEffect) && call.is_some() && call == settled.input_hash
     }
 
     fn is_used(&self, workflow: &Workflow, overridden: &Settlement) -> bool {

@@ -4,9 +4,7 @@ use std::sync::Arc;
 
 use holdpoint_protocol::approval::{Decision, Gate};
 use holdpoint_protocol::call::Impact;
-use holdpoint_protocol::journal::{
-    CallReturned, Event, KnownGate, Settlement, Started, TaskStarted,
-};
+use holdpoint_protocol::journal::{CallReturned, Event, KnownGate, Settlement};
 use holdpoint_protocol::{Category, Class};
 
 use super::Memory;
@@ -14,47 +12,22 @@ use crate::content::QUESTION;
 
 impl Memory {
     pub fn apply(&mut self, event: Event) {
+        event.track_effects(&mut self.unsettled);
         match event {
             Event::Inherited(inherited) => *self = Self::from(*inherited),
-            Event::TaskStarted(started) => self.start(*started),
+            Event::TaskStarted(started) if started.impact.is_some() => {
+                self.settled.remove(&started.task);
+                self.returned.remove(&started.task);
+                for cleanup in &started.cleanups_due {
+                    self.renew(cleanup);
+                }
+            }
             Event::CallReturned(returned) => self.keep(returned),
-            Event::AttemptFailed(failed) if !failed.error.uncertain => {
-                self.unsettled.remove(&failed.task);
-            }
-            Event::Retrying(retrying) => {
-                self.unsettled.remove(&retrying.task);
-            }
             Event::Settled(settled) => self.settle(*settled),
             Event::ApprovalRequested(gate) => self.ask(*gate),
             Event::ApprovalDecided(decision) => self.decide(*decision),
             Event::Ended(_) => self.settled.retain(|_, settled| outlasts_the_run(settled)),
             _ => {}
-        }
-    }
-
-    fn start(&mut self, started: TaskStarted) {
-        let TaskStarted {
-            task,
-            note,
-            impact,
-            input_hash,
-            releases,
-            ..
-        } = started;
-        if impact.is_some() {
-            self.settled.remove(&task);
-            self.returned.remove(&task);
-        }
-        if let (Some(Impact::SideEffect), Some(input_hash)) = (impact, input_hash) {
-            self.unsettled.insert(
-                task.clone(),
-                Started {
-                    task,
-                    note,
-                    input_hash,
-                    releases,
-                },
-            );
         }
     }
 
@@ -65,17 +38,14 @@ impl Memory {
 
     pub(super) fn settle(&mut self, settled: Settlement) {
         let step = settled.task.clone();
-        // A side effect that was cut short may have happened all the same.
-        if settled.outcome.class != Class::Cancelled
-            && (settled.has_started() || settled.overridden)
-        {
-            self.unsettled.remove(&step);
-        }
         if settled.input_hash.is_none() || settled.outcome.class == Class::Cancelled {
             return;
         }
         if settled.outcome.class == Class::Success {
             self.again.remove(&step);
+            if let Some(known) = self.gates.get_mut(&step) {
+                known.earlier_answer = None;
+            }
         }
         // The result that an override replaces comes back if the override is dropped.
         let overridden = settled.overridden;
@@ -95,13 +65,16 @@ impl Memory {
     fn ask(&mut self, gate: Gate) {
         self.settled.remove(&gate.task);
         self.returned.remove(&gate.task);
-        self.gates.insert(
-            gate.task.clone(),
-            KnownGate {
-                gate,
-                decision: None,
-            },
-        );
+        let earlier_answer = self.gates.remove(&gate.task).and_then(|mut earlier| {
+            earlier.reopen();
+            earlier.earlier_answer
+        });
+        let known = KnownGate {
+            gate,
+            decision: None,
+            earlier_answer,
+        };
+        self.gates.insert(known.gate.task.clone(), known);
     }
 
     /// The answer is kept as the gate's result, in case the journal ends before its settlement.

@@ -6,7 +6,6 @@ mod fold;
 use std::collections::{BTreeMap, BTreeSet};
 
 use holdpoint_protocol::Step;
-use holdpoint_protocol::approval::{Decision, Gate};
 use holdpoint_protocol::journal::{CallReturned, Inherited, KnownGate, Settlement, Started};
 
 pub use self::amend::UnknownStep;
@@ -18,7 +17,7 @@ pub struct Memory {
     /// Results that outlive their step's failure or override, so that no call is made twice.
     pub(crate) returned: BTreeMap<Step, CallReturned>,
     pub(crate) gates: BTreeMap<Step, KnownGate>,
-    unsettled: BTreeMap<Step, Started>,
+    pub(crate) unsettled: BTreeMap<Step, Started>,
     again: BTreeSet<Step>,
 }
 
@@ -47,7 +46,7 @@ impl Memory {
         }
     }
 
-    /// Whether a person asked for `step` to run again.
+    /// Whether `step` is to run again, by a person's word or as a cleanup that is due.
     pub(crate) fn is_again(&self, step: &Step) -> bool {
         !self.again.is_empty() && covers(&self.again, step)
     }
@@ -57,27 +56,30 @@ impl Memory {
         known.is_some_and(|known| known.decision.is_some())
     }
 
-    pub(crate) fn is_unsettled(&self, step: &Step) -> bool {
+    pub fn is_unsettled(&self, step: &Step) -> bool {
         self.unsettled.contains_key(step)
     }
 
     /// Notes that `step` has been reused whole, so that nothing inside it will run.
     pub(crate) fn pass_over(&mut self, step: &Step) {
-        self.unsettled.retain(|inner, _| !inner.is_within(step));
+        take_within(&mut self.unsettled, step);
     }
 
-    /// Takes out the gates that are `step` or lie inside it, and gives those that were decided.
-    pub(crate) fn take_decisions(&mut self, step: &Step) -> Vec<(Gate, Decision)> {
-        let from_step = self.gates.range(step..).map(|(gate, _)| gate);
-        let inside: Vec<_> = from_step
-            .take_while(|gate| gate.as_str().starts_with(step.as_str()))
-            .filter(|gate| gate.is_within(step))
-            .cloned()
-            .collect();
-        let known = inside.iter().filter_map(|gate| self.gates.remove(gate));
-        known
-            .filter_map(|known| Some((known.gate, known.decision?)))
-            .collect()
+    pub(crate) fn has_results_in(&self, step: &Step) -> bool {
+        let mut results = within(&self.settled, step).chain(within(&self.returned, step));
+        results.next().is_some()
+    }
+
+    /// Has `step` run again, with all that is inside it.
+    pub(crate) fn renew(&mut self, step: &Step) {
+        take_within(&mut self.settled, step);
+        take_within(&mut self.returned, step);
+        self.again.insert(step.clone());
+    }
+
+    /// Takes out the gates that are `step` or lie inside it.
+    pub(crate) fn take_gates(&mut self, step: &Step) -> Vec<KnownGate> {
+        take_within(&mut self.gates, step)
     }
 }
 
@@ -96,6 +98,19 @@ impl From<Inherited> for Memory {
 fn by_step<T>(items: Vec<T>, step: fn(&T) -> &Step) -> BTreeMap<Step, T> {
     let entry = |item| (step(&item).clone(), item);
     items.into_iter().map(entry).collect()
+}
+
+/// The keys that are `step` or a part of it.
+fn within<'a, T>(map: &'a BTreeMap<Step, T>, step: &'a Step) -> impl Iterator<Item = &'a Step> {
+    let from_step = map.range(step..).map(|(key, _)| key);
+    from_step
+        .take_while(|key| key.as_str().starts_with(step.as_str()))
+        .filter(|key| key.is_within(step))
+}
+
+fn take_within<T>(map: &mut BTreeMap<Step, T>, step: &Step) -> Vec<T> {
+    let keys: Vec<_> = within(map, step).cloned().collect();
+    keys.iter().filter_map(|key| map.remove(key)).collect()
 }
 
 /// Whether `step` is one of `steps`, or a part of one.

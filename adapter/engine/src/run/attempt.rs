@@ -77,11 +77,14 @@ impl Run {
         note: String,
         call: Option<Call>,
     ) -> Box<TaskStarted> {
-        let is_again = self.memory.is_again(&self.jobs[id].step);
+        let reason = if self.task_of(id).is_cleanup() {
+            "the task that it cleans up after ran again, or it was asked to"
+        } else {
+            "it was asked to run again, or follows a step that was"
+        };
         let job = &mut self.jobs[id];
         job.facts.note.clone_from(&note);
-        let asked =
-            is_again.then(|| "it was asked to run again, or follows a step that was".to_owned());
+        let asked = self.memory.is_again(&job.step).then(|| reason.to_owned());
         Box::new(TaskStarted {
             task: job.step.clone(),
             note,
@@ -91,6 +94,7 @@ impl Run {
             input_hash: job.facts.input_hash,
             items: None,
             releases: Vec::new(),
+            cleanups_due: Vec::new(),
             why: job.facts.why.take().or(asked),
         })
     }

@@ -11,12 +11,12 @@ use holdpoint_protocol::approval::Release;
 use holdpoint_protocol::call::{Call, Impact};
 use holdpoint_protocol::journal::{Event, PermitChecked, ToolInvoked};
 use holdpoint_protocol::model::{ModelReply, Usage};
-use holdpoint_protocol::{Digest, Failure, Step, Timestamp};
+use holdpoint_protocol::{Cancellation, Digest, Failure, Step, Timestamp};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::inspect::INSPECT_TOOL;
-use super::job::{Role, State};
+use super::job::{Role, State, Stop};
 use super::{Command, Guard, JobId, Run, ledger};
 use crate::check_depth;
 
@@ -113,6 +113,11 @@ impl Run {
                 is_again: job.call_override.is_some() || run.memory.is_again(&job.step),
                 guards: Vec::new(),
             };
+            // Only a cancel takes a run up with an outcome unknown, and its cleanups must not repeat.
+            if run.memory.is_unsettled(&offer.step) {
+                run.stop(id, &Stop::Cancel(Cancellation::Operator));
+                return None;
+            }
             if run.is_over_budget(id) {
                 run.cancel_for_budget(id);
                 return None;
@@ -164,6 +169,7 @@ impl Run {
         let is_turn = matches!(self.jobs[id].role, Role::Turn);
         let mut started = self.opening(id, call.note(), (!is_turn).then(|| (*call).clone()));
         started.releases = releases;
+        started.cleanups_due = self.renew_cleanups(id);
         self.emit(Event::TaskStarted(started));
         self.witness(id, permits);
         if let Call::Invoke(tool) = &*call {

@@ -27,7 +27,7 @@ mod settle;
 mod stop;
 mod timeout;
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -65,6 +65,8 @@ pub struct Run {
     holds: BTreeMap<Rank, HoldId>,
     /// The digest of each override in force, for tickets to bind.
     pub(crate) overrides: BTreeMap<Step, Digest>,
+    /// The cleanups that have ended since their tasks last made a call.
+    cleaned: BTreeSet<Step>,
     ledger: Ledger,
 }
 
@@ -169,6 +171,7 @@ impl Run {
             approvals: Approvals::default(),
             holds: BTreeMap::new(),
             overrides,
+            cleaned: BTreeSet::new(),
             ledger: Ledger::default(),
         };
         run.at(now, |run| run.open(Instance::root(workflow, inputs)));

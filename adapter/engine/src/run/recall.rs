@@ -7,13 +7,13 @@
 use std::sync::Arc;
 
 use holdpoint_protocol::call::Call;
-use holdpoint_protocol::journal::Settlement;
-use holdpoint_protocol::{Category, Cause, Digest, Outcome};
+use holdpoint_protocol::journal::{Event, Settlement};
+use holdpoint_protocol::{Category, Cause, Digest, Outcome, Step};
 use serde_json::{Value, json};
 
 use super::dispatch::impact_of;
 use super::prepare::Prepared;
-use super::{JobId, Run};
+use super::{JobId, Output, Run};
 
 /// What memory has for a step.
 pub(super) enum Recalled {
@@ -26,6 +26,30 @@ pub(super) enum Recalled {
 }
 
 impl Run {
+    /// Whether the run, by reusing all that it could, has shown that it has no such iteration, turn
+    /// or tool call as `step`. Ask before taking any output.
+    pub fn lacks(&self, step: &Step) -> bool {
+        let around: Vec<_> = std::iter::successors(Some(step.clone()), Step::parent).collect();
+        let mut has_gone_past = false;
+        for output in &self.outputs {
+            match output {
+                Output::Event(Event::TaskStarted(started)) => {
+                    let iteration = around.windows(2).find(|pair| pair[1] == started.task);
+                    let index = iteration.and_then(|pair| pair[0].index());
+                    if index.zip(started.items).is_some_and(|(at, n)| at >= n) {
+                        return true;
+                    }
+                }
+                Output::Event(Event::Settled(settled)) if settled.task == *step => return false,
+                Output::Event(Event::Settled(settled)) if !settled.task.is_inside_agent() => {
+                    has_gone_past |= settled.has_started() && around.contains(&settled.task);
+                }
+                _ => {}
+            }
+        }
+        has_gone_past && !step.is_task()
+    }
+
     pub(super) fn may_recall(&self, id: JobId) -> bool {
         let step = &self.jobs[id].step;
         self.memory.settled.contains_key(step) || self.memory.returned.contains_key(step)
@@ -48,11 +72,6 @@ impl Run {
         let returned = self.memory.returned.remove(&step);
         self.jobs[id].facts.input_hash = input_hash;
         if let Some(past) = past {
-            if self.predates_its_producer(id, &past) {
-                let why = "the task that it cleans up after ran again";
-                self.jobs[id].facts.why = Some(why.to_owned());
-                return None;
-            }
             let recalled = self.recall_settlement(id, self.secrets.unmask(past), prepared);
             if recalled.is_some() {
                 return recalled;
@@ -170,12 +189,19 @@ impl Run {
         self.recover(id, *error);
     }
 
-    fn predates_its_producer(&self, id: JobId, past: &Settlement) -> bool {
-        let job = &self.jobs[id];
-        let instance = &self.instances[job.instance];
-        let producers = instance.workflow[job.task].unwinds.iter();
-        let ended = producers.filter_map(|&producer| instance.settlement(producer));
-        let mut ended = ended.filter(|producer| producer.has_started());
-        ended.any(|producer| !producer.reused || producer.ended_at > past.ended_at)
+    /// The cleanups that have run, and that a call of `id` makes due again. They are not reused.
+    pub(super) fn renew_cleanups(&mut self, id: JobId) -> Vec<Step> {
+        let mut due = Vec::new();
+        for id in self.jobs.ancestry(id) {
+            let instance = &self.instances[self.jobs[id].instance];
+            for &cleanup in &instance.workflow[self.jobs[id].task].cleanups {
+                let step = instance.step(cleanup);
+                if self.cleaned.remove(&step) || self.memory.has_results_in(&step) {
+                    self.memory.renew(&step);
+                    due.push(step);
+                }
+            }
+        }
+        due
     }
 }

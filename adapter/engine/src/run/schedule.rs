@@ -57,6 +57,9 @@ impl Run {
         if settled.outcome.class == Class::Failure && !workflow[task].is_cleanup() {
             instance.failed.get_or_insert(task);
         }
+        if workflow[task].is_cleanup() && settled.has_started() {
+            self.cleaned.insert(settled.task.clone());
+        }
         let slot = &mut instance.slots[task.index()];
         slot.progress = Progress::Settled(Box::new(settled));
         slot.lineage = lineage;

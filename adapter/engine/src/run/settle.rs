@@ -7,7 +7,7 @@ use holdpoint_protocol::journal::{CallReturned, Event, Settlement};
 use holdpoint_protocol::{Failure, Outcome, Timestamp};
 use serde_json::{Map, Value};
 
-use super::job::{Facts, Role, State};
+use super::job::{Role, State};
 use super::{Command, JobId, Run};
 use crate::{AfterFailure, check_depth};
 
@@ -107,30 +107,19 @@ impl Run {
         }
         let def_hash = self.grounds_of(id, &outcome);
         let job = &mut self.jobs[id];
-        let Facts {
-            started_at,
-            note,
-            input_hash,
-            impact,
-            usage,
-            why,
-            reused,
-            overridden,
-        } = std::mem::take(&mut job.facts);
-        let duration = started_at
-            .map(|started_at| self.now.since(started_at))
-            .unwrap_or_default();
+        let facts = std::mem::take(&mut job.facts);
+        let duration = self.now.since(facts.started_at.unwrap_or(self.now));
         let settled = Settlement {
             bindings: bindings.map(Arc::new),
-            note,
+            note: facts.note,
             duration_ms: u64::try_from(duration.as_millis()).unwrap_or(u64::MAX),
             def_hash,
-            input_hash,
-            impact,
-            usage,
-            why,
-            reused,
-            overridden,
+            input_hash: facts.input_hash,
+            impact: facts.impact,
+            usage: facts.usage,
+            why: facts.why,
+            reused: facts.reused,
+            overridden: facts.overridden,
             ..Settlement::new(job.step.clone(), outcome, self.now)
         };
         self.deliver(id, settled);

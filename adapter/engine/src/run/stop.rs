@@ -91,6 +91,10 @@ impl Run {
                     _ => "the step around it ended early",
                 };
                 job.facts.why = Some(why.to_owned());
+                // An earlier process started it, so there may be something to clean up.
+                if let Some(started) = self.memory.unsettled.get(&job.step) {
+                    job.facts.note.clone_from(&started.note);
+                }
                 self.settle(id, Outcome::cancelled(by), None);
             }
         }

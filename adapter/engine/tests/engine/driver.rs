@@ -43,6 +43,14 @@ impl Driver {
         Self::with(body, Settings::default(), self.memory())
     }
 
+    /// As [`Self::resume`], but cancels the run before it can make a call.
+    pub(crate) fn cancel_after_a_crash(self, body: &str) -> Self {
+        let mut driver = Self::idle(body, Settings::default(), self.memory());
+        driver.run.cancel(driver.now);
+        driver.obey();
+        driver
+    }
+
     pub(crate) fn memory(&self) -> Memory {
         let mut memory = Memory::default();
         for event in &self.events {
@@ -53,6 +61,12 @@ impl Driver {
     }
 
     fn with(body: &str, settings: Settings, memory: Memory) -> Self {
+        let mut driver = Self::idle(body, settings, memory);
+        driver.obey();
+        driver
+    }
+
+    fn idle(body: &str, settings: Settings, memory: Memory) -> Self {
         let checked = check(
             Path::new("test.nika"),
             &format!("{HEAD}{body}"),
@@ -69,14 +83,12 @@ impl Driver {
             memory,
             now,
         );
-        let mut driver = Self {
+        Self {
             run,
             now,
             events,
             flights: BTreeMap::new(),
-        };
-        driver.obey();
-        driver
+        }
     }
 
     /// The steps whose calls or backoffs are under way.

@@ -69,3 +69,15 @@ tasks:
     let driver = driver.resume(&body.replace("one", "two"));
     assert_eq!(driver.running(), ["show"]);
 }
+
+#[test]
+fn cancelling_a_crashed_run_cleans_up_once() {
+    let body = "tasks:
+  work: { exec: { command: [a] } }
+  tidy: { after: { work: unwind }, exec: { command: [b] } }";
+    let driver = Driver::start(body).cancel_after_a_crash(body);
+    assert_eq!(driver.running(), ["tidy"]);
+    let driver = driver.cancel_after_a_crash(body);
+    assert_eq!(driver.ending(""), Some("workflow_cancelled"));
+    assert_eq!(driver.memory().unsettled().count(), 2);
+}

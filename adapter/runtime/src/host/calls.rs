@@ -217,7 +217,7 @@ impl Host {
                 };
                 return Err(recovery_required(
                     &[&started],
-                    &self.makings.provenance.file,
+                    &self.makings.provenance,
                     self.trace(),
                 ));
             }

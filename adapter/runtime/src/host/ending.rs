@@ -4,7 +4,7 @@ use std::task::{Context, Poll};
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
-use holdpoint_protocol::approval::Gate;
+use holdpoint_protocol::approval::{Door, Gate};
 use holdpoint_protocol::journal::{Ending, Event, Paused};
 use holdpoint_protocol::reply::{Code, Reply};
 use holdpoint_protocol::{Report, Status};
@@ -12,7 +12,7 @@ use holdpoint_store::claims::Lease;
 use serde_json::Map;
 
 use super::{Host, Notice, Retry};
-use crate::resume::{Past, Purpose, Resumption};
+use crate::resume::{Past, Purpose, Resumption, resume_command};
 use crate::{Launch, Refusal, Resume, Workflow};
 
 pub(super) enum Phase {
@@ -50,7 +50,11 @@ impl Host {
     /// again ends the cleanups too.
     pub fn cancel(&mut self) {
         match self.phase {
-            Phase::Closing(..) | Phase::Over | Phase::Draining(Winding::Finish(_)) => return,
+            Phase::Over | Phase::Draining(Winding::Finish(_)) => return,
+            Phase::Closing(..) => {
+                self.is_cancel_pending = true;
+                return;
+            }
             Phase::Draining(Winding::Halt(_)) => {
                 // Whatever is cut short stays unsettled in the journal, which is the truth.
                 return self.drop_flights(self.flights.jobs().collect());
@@ -161,6 +165,10 @@ impl Host {
     fn let_go(&mut self, winding: Winding) {
         self.phase = Phase::Over;
         let lease = self.lease.take();
+        // A terminal is still there after its person has left. A debugger's run waits for a
+        // `continue`, and the resident takes its jobs up again by itself.
+        let is_terminal = self.relaunch.caller.door == Door::Terminal && !self.relaunch.stepping;
+        let may_go_on = is_terminal || matches!(winding, Winding::AtGates);
         let ended = match (winding, lease) {
             (Winding::Finish(ending), _) => {
                 let Ending {
@@ -175,12 +183,12 @@ impl Host {
                     ..self.report(status)
                 })
             }
-            (Winding::Halt(reply), _) => Err(reply),
+            (Winding::Halt(reply), _) => Err(self.with_way_on(reply)),
             (Winding::Restart(retry), Some(lease)) => match self.go_on(lease, *retry) {
                 Ok(()) => return,
                 Err(refusal) => Err(refusal.into_reply()),
             },
-            (Winding::AtGates, lease) => {
+            (Winding::AtGates | Winding::Park, lease) if may_go_on => {
                 drop(lease);
                 match self.last_look() {
                     Ok(true) => return,
@@ -188,10 +196,24 @@ impl Host {
                     Err(refusal) => Err(refusal.into_reply()),
                 }
             }
-            (Winding::Park | Winding::Restart(_), _) => Ok(self.report(Status::Paused)),
+            _ => Ok(self.report(Status::Paused)),
         };
         let ended = ended.and_then(|report| self.refusal.take().map_or(Ok(report), Err));
         self.notices.push_back(Notice::Ended(ended));
+    }
+
+    /// To try again after a disk has failed is to resume: a fresh start would repeat what has run.
+    fn with_way_on(&self, mut reply: Reply) -> Reply {
+        let run = &self.makings.provenance;
+        let is_disk = matches!(
+            reply.code,
+            Code::StorageUnavailable | Code::ClaimUnavailable
+        );
+        if is_disk && run.job.is_none() {
+            let resume = resume_command(run, self.trace());
+            reply.next = format!("{}: `{resume}` goes on where the run stopped", reply.next);
+        }
+        reply
     }
 
     /// An answerer that found the lease held relies on this process, so look once more after letting
@@ -243,6 +265,9 @@ impl Host {
             resumption,
         )?;
         next.refusal = self.refusal.take();
+        if self.is_cancel_pending {
+            next.cancel();
+        }
         *self = *next;
         Ok(())
     }

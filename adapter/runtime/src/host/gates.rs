@@ -11,7 +11,6 @@ use holdpoint_protocol::reply::{Code, Reply};
 
 use super::Host;
 use super::ending::Phase;
-use crate::answer::no_such_ticket;
 use crate::tickets::{self, Asker, Intent};
 use crate::{Answer, Refusal};
 
@@ -30,11 +29,7 @@ impl Host {
     /// Answers the ticket whose digest starts with `ticket`. What that releases starts when the
     /// host is next polled.
     pub fn answer(&mut self, ticket: &str, answer: &Answer) -> Result<Decision, Refusal> {
-        let gate = self
-            .runtime
-            .tickets()
-            .find(ticket)?
-            .ok_or_else(|| no_such_ticket(ticket))?;
+        let gate = self.runtime.ticket(ticket)?;
         let intent = Intent::new(gate, answer)?.masked(&self.makings.secrets);
         let (step, digest) = (intent.gate.task.clone(), intent.gate.digest);
         if let Some(decision) = self

@@ -67,6 +67,8 @@ pub struct Host {
     /// How far `nika:wait` has moved a virtual clock.
     waited: jiff::SignedDuration,
     has_said_waiting: bool,
+    /// A cancel came when the journal was already closed, so it is for the next one, if any.
+    is_cancel_pending: bool,
     rounds: u32,
     /// Last, so that it outlives the calls when the host is dropped.
     lease: Option<Lease>,
@@ -163,6 +165,7 @@ impl Host {
             refusal: None,
             waited: jiff::SignedDuration::ZERO,
             has_said_waiting: false,
+            is_cancel_pending: false,
             rounds: 0,
             lease: Some(lease),
         });

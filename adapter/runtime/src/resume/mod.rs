@@ -1,23 +1,22 @@
 //! Resumes a run from one of its journals, in a new one.
 
 mod answers;
+mod elsewhere;
 mod past;
 mod recovery;
 
 use std::path::Path;
 
-use holdpoint_engine::Memory;
+use holdpoint_engine::UnknownStep;
 use holdpoint_protocol::approval::Nonce;
 use holdpoint_protocol::reply::{Code, Reply};
-use holdpoint_protocol::request::Request;
 use holdpoint_store::claims::Lease;
-use holdpoint_store::quote;
 
 pub(crate) use self::past::Past;
-pub(crate) use self::recovery::recovery_required;
+pub(crate) use self::recovery::{recovery_required, resume_command};
 use crate::host::Opening;
 use crate::tickets::Intent;
-use crate::{Caller, Host, Launch, Refusal, RequestId, Resume, Runtime, Start, Workflow};
+use crate::{Caller, Host, Launch, Refusal, RequestId, Resume, Runtime, Start, Workflow, releases};
 
 /// Why a run is taken up again.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -41,11 +40,11 @@ impl Runtime {
     /// Cancels a run that is parked or interrupted: its cleanups run, and its tickets are retired.
     /// The host must be driven to its end.
     pub fn cancel(&self, trace: &Path, caller: Caller) -> Result<Start, Refusal> {
-        let past = Past::read(&self.store, trace)?;
+        let (past, lease) = self.hold(Past::read(&self.store, trace)?)?;
         let (Some(run), Some(sources), false) = (past.run(), &past.sources, past.has_ended) else {
+            drop(lease);
             return Ok(Start::Known(self.store.journals().summary(trace)?.report()));
         };
-        let lease = self.lease(run.run_nonce)?;
         let launch = Launch {
             job: run.job.clone(),
             ..Launch::new(Workflow::Captured(sources.files.clone()), caller)
@@ -86,13 +85,7 @@ impl Runtime {
             let next = "answer its gate with `holdpoint answer`, or see `holdpoint jobs --help`";
             return Err(Reply::new(Code::RunHeld, message, next).into());
         }
-        let lease = self.lease(past.run().map_or_else(Nonce::random, |run| run.run_nonce))?;
-        // Its holder may have written more between the first reading and the lease.
-        let past = if past.is_closed {
-            past
-        } else {
-            Past::read(&self.store, &trace)?
-        };
+        let (past, lease) = self.hold(past)?;
         self.take_up(
             launch,
             resume,
@@ -136,42 +129,31 @@ impl Runtime {
         makings.provenance.resumed_from = Some(past.path.clone());
 
         let mut memory = std::mem::take(&mut past.memory);
-        let mut notices = Vec::new();
-        match past.run() {
-            None => notices
-                .push("this is another engine's journal, so every task runs again".to_owned()),
-            Some(run) if run.claim_root != makings.provenance.claim_root => {
-                memory.forget_gates();
-                notices.push(
-                    "this journal was written under another claim root, whose decisions cannot be checked here, so its gates ask afresh".to_owned(),
-                );
-            }
-            Some(_) => {
-                makings.provenance.request = self.catch_up(&past, &lease, &mut memory)?;
-                recovery::confirm_decisions(self.tickets(), &mut memory)?;
-                recovery::consult_releases(self.store.claims(), &mut memory)?;
-            }
-        }
+        let notice = self.correct(&past, &mut makings.provenance, &mut memory)?;
         if purpose == Purpose::Resume {
             memory.drop_unused_overrides(&makings.prepared.checked.workflow);
         }
+        // An unknown effect must be named, even if an edit has since taken its step away.
+        let mut doubtful = resume.from.clone();
+        doubtful.retain(|step| purpose == Purpose::Resume && !memory.is_unsettled(step));
         let assumed = recovery::obey(resume, &makings, &mut memory)?;
         let inherited = memory.to_inherited();
         let run = self.engine(launch, &makings, memory);
+        if let Some(step) = doubtful.into_iter().find(|step| run.lacks(step)) {
+            return Err(recovery::cannot_run_from(&UnknownStep(step)));
+        }
         let unsettled = inherited.unsettled.iter();
         let unknown: Vec<_> = unsettled
             .filter(|started| !run.has_passed(&started.task))
             .collect();
         if !unknown.is_empty() && purpose != Purpose::Cancel {
-            return Err(recovery_required(&unknown, &makings.provenance.file, &past.path).into());
+            return Err(recovery_required(&unknown, &makings.provenance, &past.path).into());
         }
 
         answers::check_contents(&run, &intents, &past, &makings, !resume.from.is_empty())?;
 
         for (started, outcome) in assumed {
-            let mut releases = started.releases.iter();
-            releases
-                .try_for_each(|release| self.store.claims().settle_release(release, &outcome))?;
+            releases::settle(self.store.claims(), &started.releases, &outcome)?;
         }
         let writer = self.store.journals().create(self.world.now());
         let mut host = Host::open(
@@ -184,41 +166,20 @@ impl Runtime {
                 writer,
                 inherited: Some(inherited),
                 compat,
-                notices,
+                notices: notice.into_iter().map(str::to_owned).collect(),
             },
         )?;
         host.claim(intents)?;
         Ok(host)
     }
 
-    /// Adds what the run went on to do in its newest journal. Gives the request that the run
-    /// still is.
-    fn catch_up(
-        &self,
-        past: &Past,
-        lease: &Lease,
-        memory: &mut Memory,
-    ) -> Result<Option<Request>, Refusal> {
-        let newest = self
-            .store
-            .claims()
-            .whereabouts(lease.nonce())?
-            .filter(|newest| *newest != past.path);
-        // The claim root guards what was approved even if that journal is gone or damaged.
-        let Some(later) = newest.and_then(|newest| Past::read(&self.store, &newest).ok()) else {
-            return Ok(past.open_request());
-        };
-        let request = later.open_request().and(past.open_request());
-        // What was done in a copy of the project was not done in this one.
-        if later.run().is_some_and(|run| run.root == self.root()) {
-            memory.catch_up(later.memory, past.last_frame_at);
+    /// Takes the lease of the run of `past`, and gives its journal as it then stands.
+    fn hold(&self, past: Past) -> Result<(Past, Lease), Refusal> {
+        let lease = self.lease(past.run().map_or_else(Nonce::random, |run| run.run_nonce))?;
+        if past.is_closed {
+            return Ok((past, lease));
         }
-        Ok(request)
+        // Its holder may have written more between the first reading and the lease.
+        Ok((Past::read(&self.store, &past.path)?, lease))
     }
-}
-
-/// The command that resumes `trace`, as a shell reads it.
-pub(crate) fn resume_command(file: &Path, trace: &Path) -> String {
-    let [file, trace] = [file, trace].map(|path| quote(&path.to_string_lossy()));
-    format!("holdpoint run {file} --resume {trace}")
 }

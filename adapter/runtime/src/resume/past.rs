@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use holdpoint_engine::Memory;
 use holdpoint_protocol::journal::{Event, Prologue, Provenance, Sources};
 use holdpoint_protocol::reply::{Code, Reply};
-use holdpoint_protocol::request::Request;
 use holdpoint_protocol::{ENGINE_VERSION, Timestamp};
 use holdpoint_store::{Store, quote};
 
@@ -82,11 +81,6 @@ impl Past {
     /// `None` for another engine's journal.
     pub(crate) fn run(&self) -> Option<&Provenance> {
         self.prologue.holdpoint.as_ref()
-    }
-
-    /// A request has one result. What is run after that is no longer the request.
-    pub(crate) fn open_request(&self) -> Option<Request> {
-        self.run()?.request.clone().filter(|_| !self.has_ended)
     }
 
     /// Refuses to go on with a workflow other than the journal's.

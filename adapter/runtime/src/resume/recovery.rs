@@ -1,59 +1,16 @@
-//! Settles what a crash left unknown, by the claim root's records or by a person's word.
+//! Settles what a crash left unknown, by a person's word.
 
 use std::path::Path;
 use std::sync::Arc;
 
-use holdpoint_engine::{Memory, check_depth};
+use holdpoint_engine::{Memory, UnknownStep, check_depth};
 use holdpoint_protocol::approval::ReleaseOutcome;
-use holdpoint_protocol::journal::Started;
+use holdpoint_protocol::journal::{Provenance, Started};
 use holdpoint_protocol::reply::{Code, Reply};
-use holdpoint_store::claims::{Claims, ReleaseState};
 use holdpoint_store::quote;
 
-use super::resume_command;
 use crate::start::Makings;
-use crate::tickets::Tickets;
 use crate::{Refusal, Resume};
-
-/// No later line vouches for a journal's last one, so its decisions count only as the claim root
-/// has them.
-pub(super) fn confirm_decisions(tickets: Tickets, memory: &mut Memory) -> Result<(), Refusal> {
-    let decided = memory.gates().filter(|known| known.decision.is_some());
-    for gate in decided.map(|known| known.gate.clone()).collect::<Vec<_>>() {
-        memory.confirm_decision(&gate.task, tickets.decision_of(&gate)?.as_ref());
-    }
-    Ok(())
-}
-
-/// A release's outcome is recorded before the journal's frame, so it may know more.
-pub(super) fn consult_releases(claims: Claims, memory: &mut Memory) -> Result<(), Refusal> {
-    for started in memory.unsettled().cloned().collect::<Vec<_>>() {
-        let states = started
-            .releases
-            .iter()
-            .map(|release| claims.release_state(release));
-        let outcome = states
-            .collect::<Result<Vec<_>, _>>()?
-            .into_iter()
-            .find_map(|state| match state {
-                ReleaseState::Settled(outcome) => Some(outcome),
-                ReleaseState::Absent | ReleaseState::Unsettled => None,
-            });
-        match &outcome {
-            Some(ReleaseOutcome::Succeeded { value, .. }) => {
-                memory.assume(&started.task, Arc::clone(value));
-            }
-            Some(ReleaseOutcome::Failed { error, .. }) if !error.uncertain => {
-                memory.dismiss(&started.task);
-            }
-            _ => continue,
-        }
-        for (release, outcome) in started.releases.iter().zip(outcome.iter().cycle()) {
-            claims.settle_release(release, outcome)?;
-        }
-    }
-    Ok(())
-}
 
 /// Applies `--assume` and `--from`. Gives the releases whose outcomes were assumed, to be recorded
 /// once nothing can refuse the resume.
@@ -86,14 +43,17 @@ pub(super) fn obey(
     }
     for step in &resume.from {
         let forgotten = memory.forget(&makings.prepared.checked.workflow, step);
-        forgotten
-            .map_err(|unknown| Refusal::Usage(format!("cannot run from `{step}`: {unknown}")))?;
+        forgotten.map_err(|unknown| cannot_run_from(&unknown))?;
     }
     Ok(assumed)
 }
 
+pub(crate) fn cannot_run_from(unknown: &UnknownStep) -> Refusal {
+    Refusal::Usage(format!("cannot run from `{}`: {unknown}", unknown.0))
+}
+
 /// The reply to side effects that started and never settled. `trace` is the journal to resume.
-pub(crate) fn recovery_required(unknown: &[&Started], file: &Path, trace: &Path) -> Reply {
+pub(crate) fn recovery_required(unknown: &[&Started], run: &Provenance, trace: &Path) -> Reply {
     let names: Vec<_> = unknown
         .iter()
         .map(|started| format!("`{}` ({})", started.task, started.note))
@@ -108,11 +68,20 @@ pub(crate) fn recovery_required(unknown: &[&Started], file: &Path, trace: &Path)
             .flat_map(|started| [flag.to_owned(), quote(&format!("{}{suffix}", started.task))]);
         words.collect::<Vec<_>>().join(" ")
     };
-    let command = resume_command(file, trace);
+    let command = resume_command(run, trace);
     let next = format!(
         "if it did not happen, `{command} {}` runs it again; if it did, `{command} {}` goes on with that output",
         flags("--from", ""),
         flags("--assume", "=VALUE"),
     );
     Reply::new(Code::RecoveryRequired, message, next)
+}
+
+/// The command that resumes `trace`, as a shell in the project reads it.
+pub(crate) fn resume_command(run: &Provenance, trace: &Path) -> String {
+    let [file, trace] = [&run.file, trace].map(|path| {
+        let relative = path.strip_prefix(&run.root).unwrap_or(path);
+        quote(&relative.to_string_lossy())
+    });
+    format!("holdpoint run {file} --resume {trace}")
 }

@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use holdpoint_protocol::approval::{Decision, Gate};
-use holdpoint_protocol::call::Impact;
-use holdpoint_protocol::journal::{Ending, Event, Settlement, Sources, TaskStarted};
+use holdpoint_protocol::journal::{Ending, Event, Settlement, Sources, Started, TaskStarted};
 use holdpoint_protocol::{Digest, Report, Status, Step};
 use indexmap::IndexMap;
 
@@ -21,6 +20,7 @@ pub struct Summary {
     pub steps: IndexMap<Step, Settlement>,
     /// Steps that started and have not settled.
     pub unsettled: BTreeMap<Step, TaskStarted>,
+    effects: BTreeMap<Step, Started>,
     /// Gates that were shown and that this journal does not see decided. See
     /// [`Journals::waiting_in`] for those that still take an answer.
     pub gates: Vec<Gate>,
@@ -44,6 +44,7 @@ impl Journals<'_> {
             sources: None,
             steps: IndexMap::new(),
             unsettled: BTreeMap::new(),
+            effects: BTreeMap::new(),
             gates: Vec::new(),
             decisions: Vec::new(),
             ending: None,
@@ -69,11 +70,10 @@ impl Journals<'_> {
 }
 
 impl Summary {
-    /// Side effects that started and never settled. Unless the run is running, their outcome is
-    /// unknown.
-    pub fn unsettled_effects(&self) -> impl Iterator<Item = &TaskStarted> {
-        let steps = self.unsettled.values();
-        steps.filter(|step| step.impact == Some(Impact::SideEffect))
+    /// Side effects that started, in this journal or an earlier one, and never gave a result.
+    /// Unless the run is running, their outcome is unknown.
+    pub fn unsettled_effects(&self) -> impl Iterator<Item = &Started> {
+        self.effects.values()
     }
 
     /// The run's result, or its state so far.
@@ -90,13 +90,12 @@ impl Summary {
     }
 
     fn fold(&mut self, event: Event) {
+        event.track_effects(&mut self.effects);
         match event {
             Event::Sources(sources) => self.sources = Some(*sources),
             Event::TaskStarted(started) => {
                 self.unsettled.insert(started.task.clone(), *started);
             }
-            Event::CallReturned(returned) => self.end_call(&returned.task),
-            Event::AttemptFailed(failed) => self.end_call(&failed.task),
             Event::Settled(settled) => {
                 self.unsettled.remove(&settled.task);
                 self.steps.insert(settled.task.clone(), *settled);
@@ -104,13 +103,6 @@ impl Summary {
             Event::ApprovalDecided(decision) => self.decisions.push(*decision),
             Event::Ended(ending) => self.ending = Some(*ending),
             _ => {}
-        }
-    }
-
-    /// The step goes on, but the outcome of its call is known.
-    fn end_call(&mut self, step: &Step) {
-        if let Some(started) = self.unsettled.get_mut(step) {
-            started.impact = None;
         }
     }
 }

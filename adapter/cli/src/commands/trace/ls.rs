@@ -2,6 +2,7 @@
 
 use std::io::Write;
 
+use holdpoint_protocol::Status;
 use holdpoint_store::Store;
 
 use super::Heading;
@@ -38,6 +39,12 @@ pub(super) fn run(store: &Store, json: bool) -> anyhow::Result<Exit> {
             ["STATUS", "WORKFLOW", "TOOK", "TRACE"],
             rows,
         ))?;
+        let is_stranded = |run: &Heading<'_>| {
+            run.status == Status::Interrupted && run.superseded_by.or(run.parent_trace).is_none()
+        };
+        if headings.iter().any(is_stranded) {
+            render::report("`holdpoint run --resume TRACE` goes on with an interrupted run\n");
+        }
     }
     Ok(Exit::DONE)
 }

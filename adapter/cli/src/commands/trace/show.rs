@@ -18,6 +18,8 @@ use crate::render::{self, BAD, BOLD, DIM, Inert, WARN};
 /// A value is cut to this many characters for people. `--json` has all of it.
 const PREVIEW_CHARS: usize = 72;
 
+const UNKNOWN: &str = "outcome unknown";
+
 #[derive(Serialize)]
 struct Shown<'a> {
     #[serde(flatten)]
@@ -28,7 +30,7 @@ struct Shown<'a> {
     steps: Vec<ShownStep<'a>>,
     /// Steps that started and have not settled.
     unsettled: Vec<&'a Step>,
-    /// Those of them that are side effects, if the run is not running.
+    /// Side effects that never gave a result, if the run is not running.
     outcome_unknown: Vec<&'a Step>,
     gates: Vec<Gate>,
     decisions: &'a [Decision],
@@ -72,7 +74,7 @@ pub(super) fn run(store: &Store, trace: &Path, json: bool) -> anyhow::Result<Exi
     } else {
         let mut text = String::new();
         write_heading(&mut text, &shown.heading)?;
-        write_steps(&mut text, &shown)?;
+        write_steps(&mut text, &shown, &summary)?;
         write_result(&mut text, &shown, &summary)?;
         render::print(&text)?;
     }
@@ -102,16 +104,17 @@ fn write_heading(out: &mut String, run: &Heading<'_>) -> fmt::Result {
     Ok(())
 }
 
-fn write_steps(out: &mut String, shown: &Shown<'_>) -> fmt::Result {
-    let settled = shown.steps.iter().map(ShownStep::row);
-    let unsettled = shown.unsettled.iter().map(|step| {
-        // Both lists are in the order of their steps.
-        let state = match shown.outcome_unknown.binary_search(step) {
-            Ok(_) => "outcome unknown",
-            Err(_) => "unsettled",
-        };
-        [step.as_str(), state, "", ""].map(String::from)
-    });
+fn write_steps(out: &mut String, shown: &Shown<'_>, summary: &Summary) -> fmt::Result {
+    // The list is in the order of its steps.
+    let is_unknown = |step: &Step| shown.outcome_unknown.binary_search(&step).is_ok();
+    let settled = shown.steps.iter();
+    let settled = settled.map(|step| step.row(is_unknown(step.task)));
+    let unknown = shown.outcome_unknown.iter();
+    let unknown = unknown.filter(|step| !summary.steps.contains_key(**step));
+    let unknown = unknown.map(|step| [step.as_str(), UNKNOWN, "", ""]);
+    let unsettled = shown.unsettled.iter().filter(|step| !is_unknown(step));
+    let unsettled = unsettled.map(|step| [step.as_str(), "unsettled", "", ""]);
+    let unsettled = unsettled.chain(unknown).map(|row| row.map(String::from));
     let header = ["STEP", "STATUS", "TOOK", "RESULT"];
     writeln!(out, "\n{}", render::table(header, settled.chain(unsettled)))
 }
@@ -168,11 +171,12 @@ impl<'a> ShownStep<'a> {
         }
     }
 
-    fn row(&self) -> [String; 4] {
+    fn row(&self, is_unknown: bool) -> [String; 4] {
         let outcome = self.outcome;
         let marks = [
             (true, outcome.class.as_str()),
             (outcome.cause == Cause::Recovered, "recovered"),
+            (is_unknown, UNKNOWN),
             (self.reused, "reused"),
             (self.overridden, "overridden"),
         ];

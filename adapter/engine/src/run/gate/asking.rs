@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::{Approval, Standing, refusal};
 use crate::answer::PROMPT_TOOL;
+use crate::content::Position;
 use crate::run::job::{Body, State};
 use crate::run::{Command, JobId, Run};
 
@@ -59,6 +60,7 @@ impl Run {
                 return;
             };
             let answer = decision.answer.clone();
+            let is_enclosed = matches!(approval.site.position, Position::Enclosed { .. });
             let decided = Standing::Decided {
                 decision,
                 verified: false,
@@ -69,7 +71,7 @@ impl Run {
                     run.pass_gate(job);
                     run.accept(job, Arc::new(run.secrets.unmask(answer)), None);
                 }
-                Standing::AskingAgain { answer: used } if *used == answer => {
+                Standing::AskingAgain { answer: used } if *used == answer || is_enclosed => {
                     approval.standing = decided;
                     run.offer_blocked();
                 }

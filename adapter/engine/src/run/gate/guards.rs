@@ -23,6 +23,8 @@ enum Objection {
     /// It has asked again, and the answer is to come.
     Undecided,
     Withdrawn,
+    /// Asked again, it got another answer, which the step around it has ended too early to heed.
+    Contradicted,
     /// These parts of its content are not those that were answered.
     Changed(Vec<String>),
 }
@@ -49,6 +51,13 @@ impl Run {
                     if !self.block(id, std::slice::from_ref(gate), &why) {
                         return None;
                     }
+                }
+                Err(Objection::Contradicted) => {
+                    let message = format!(
+                        "`{gate}` was answered otherwise after the step around it had ended: resume with --from '{gate}'"
+                    );
+                    self.hold_failure(id, refusal(message), AfterFailure::Fail, false);
+                    return None;
                 }
                 Err(Objection::Withdrawn) => {
                     self.jobs[id].facts.why = Some(format!("`{gate}` was cancelled unanswered"));
@@ -86,24 +95,36 @@ impl Run {
             Prepared::Gate { question, .. } => Some(question),
             _ => None,
         };
-        for (gate, decision) in self.memory.take_decisions(&self.jobs[id].step) {
-            let step = gate.task.clone();
+        for known in self.memory.take_gates(&self.jobs[id].step) {
+            let decided = known.decision.as_ref().map(|it| it.answer.clone());
+            let Some(answer) = known.earlier_answer.or(decided) else {
+                continue;
+            };
+            let step = known.gate.task.clone();
+            let standing = if let Some(decision) = known.decision {
+                Standing::Decided {
+                    decision,
+                    verified: false,
+                }
+            } else {
+                self.command(Command::Ask(step.clone()));
+                Standing::AskingAgain {
+                    answer: answer.clone(),
+                }
+            };
             let site = match &own_question {
                 Some(question) => self.site(id, question.clone()),
                 None => Site {
                     item: None,
-                    position: Position::Enclosed,
-                    ..self.site(id, gate.question.clone())
+                    position: Position::Enclosed { answer },
+                    ..self.site(id, known.gate.question.clone())
                 },
             };
             let approval = Approval {
                 site,
-                gate: Some(gate),
+                gate: Some(known.gate),
                 is_spent: false,
-                standing: Standing::Decided {
-                    decision,
-                    verified: false,
-                },
+                standing,
                 lineage: self.jobs[id].lineage.clone(),
             };
             self.approvals.insert(step.clone(), approval);
@@ -125,6 +146,9 @@ impl Run {
     fn guard(&mut self, gate: &Step) -> Result<Guard, Objection> {
         let approval = &self.approvals.by_step[gate];
         let (decision, is_verified) = match &approval.standing {
+            Standing::Decided { decision, .. } if approval.is_contradicted_by(decision) => {
+                return Err(Objection::Contradicted);
+            }
             Standing::Decided { decision, verified } => (decision.digest, *verified),
             Standing::Withdrawn => return Err(Objection::Withdrawn),
             _ => return Err(Objection::Undecided),
@@ -141,17 +165,12 @@ impl Run {
         Ok(Guard { gate, decision })
     }
 
-    /// Has `id` wait until `gates` have been answered again. Whether it waits: it fails instead if
-    /// one of them cannot ask.
+    /// Has `id` wait until `gates` have been answered again. Whether it waits: it ends instead if
+    /// the run has been cancelled.
     fn block(&mut self, id: JobId, gates: &[Step], why: &str) -> bool {
-        let is_enclosed = |gate: &&Step| {
-            let approval = self.approvals.by_step.get(*gate);
-            approval.is_some_and(|approval| matches!(approval.site.position, Position::Enclosed))
-        };
-        if let Some(gate) = gates.iter().find(is_enclosed) {
-            let message =
-                format!("{why}, and `{gate}` cannot ask again: resume with --from '{gate}'");
-            self.hold_failure(id, refusal(message), AfterFailure::Fail, false);
+        if self.instances[0].stopping.is_some() {
+            self.jobs[id].facts.why = Some(format!("{why}, and a cancelled run asks nobody"));
+            self.settle(id, Outcome::cancelled(Cancellation::Operator), None);
             return false;
         }
         self.approvals.blocked.insert(id);

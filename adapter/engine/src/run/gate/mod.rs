@@ -98,6 +98,10 @@ impl Approval {
         }
     }
 
+    fn is_contradicted_by(&self, decision: &Decision) -> bool {
+        matches!(&self.site.position, Position::Enclosed { answer } if *answer != decision.answer)
+    }
+
     fn set_verified(&mut self, is_verified: bool) {
         if let Standing::Decided { verified, .. } = &mut self.standing {
             *verified = is_verified;
