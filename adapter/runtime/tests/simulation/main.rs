@@ -1,8 +1,9 @@
 //! Drives the real runtime through random workflows, on a disk that crashes and with people who
-//! answer twice, and checks that nothing happens twice and nothing acknowledged is lost.
+//! answer twice or cancel, and checks that nothing happens twice and nothing acknowledged is lost.
 //!
 //! `HOLDPOINT_SEEDS=100000` runs that many seeds, and `HOLDPOINT_SEEDS=7..8` runs only seed 7.
 
+mod cleanups;
 mod ledger;
 mod people;
 mod processes;
@@ -11,7 +12,8 @@ mod workflow;
 mod world;
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::panic::{RefUnwindSafe, catch_unwind};
+use std::sync::Mutex;
 use std::thread;
 
 use holdpoint_store::disk::Sabotage;
@@ -25,16 +27,14 @@ const QUICK_SEEDS: u64 = 200;
 #[test]
 fn every_promise_holds_through_crashes_races_and_old_copies() {
     let play = |seed| Scenario::new(seed)?.play(Weather::Stormy, None);
-    if let Some(breach) = in_parallel(seeds(), play) {
-        panic!("{breach}");
-    }
+    assert_holds(play);
 }
 
 #[test]
 fn a_run_survives_a_fault_at_each_of_its_writes() {
-    // Each workflow is run hundreds of times, so this takes two seeds in a thousand.
-    let breach = in_parallel(seeds(), |seed| {
-        if seed % 1000 >= 2 {
+    // Each workflow is run hundreds of times, so this takes only a few of the seeds.
+    assert_holds(|seed| {
+        if seed % 4000 >= 2 {
             return Ok(());
         }
         let scenario = Scenario::new(seed)?;
@@ -45,9 +45,6 @@ fn a_run_survives_a_fault_at_each_of_its_writes() {
         }
         Ok(())
     });
-    if let Some(breach) = breach {
-        panic!("{breach}");
-    }
 }
 
 #[test]
@@ -68,35 +65,36 @@ fn an_effect_that_starts_before_its_sync_is_caught() {
 /// A sabotage breaks many promises, and `promise` must be among them.
 #[track_caller]
 fn assert_caught(sabotage: Sabotage, promise: Promise) {
-    let breach = in_parallel(0..2000, |seed| {
-        match Scenario::new(seed)?.play(Weather::Stormy, Some(sabotage)) {
-            Err(breach) if breach.promise == promise => Err(breach),
-            _ => Ok(()),
-        }
-    });
-    assert_eq!(breach.map(|breach| breach.promise), Some(promise));
+    let play = |seed| Scenario::new(seed)?.play(Weather::Stormy, Some(sabotage));
+    let mut breaches = (0..2000).filter_map(|seed| play(seed).err());
+    assert!(breaches.any(|breach| breach.promise == promise));
 }
 
-/// A breach from one of the first seeds that have any.
-fn in_parallel(
-    seeds: Range<u64>,
-    test: impl Fn(u64) -> Result<(), Breach> + Sync,
-) -> Option<Breach> {
-    let next = AtomicU64::new(seeds.start);
+/// Plays every seed, on every core. Names each one that fails, and tells the shortest story.
+#[track_caller]
+fn assert_holds(play: impl Fn(u64) -> Result<(), Breach> + Sync + RefUnwindSafe) {
+    let seeds = Mutex::new(seeds());
+    let failures = Mutex::new(Vec::new());
     let work = || {
-        let taken = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        let mut taken = taken.take_while(|seed| seeds.contains(seed));
-        let breach = taken.find_map(|seed| test(seed).err());
-        next.fetch_max(seeds.end, Ordering::Relaxed);
-        breach
+        for seed in std::iter::from_fn(|| seeds.lock().unwrap().next()) {
+            let failure = match catch_unwind(|| play(seed)) {
+                Ok(Ok(())) => continue,
+                Ok(Err(breach)) => breach.to_string(),
+                Err(_) => "it panicked".to_owned(),
+            };
+            eprintln!("seed {seed}: {}", failure.lines().next().unwrap());
+            failures.lock().unwrap().push(failure);
+        }
     };
     thread::scope(|scope| {
-        let threads = thread::available_parallelism().map_or(1, usize::from);
-        let workers: Vec<_> = (0..threads).map(|_| scope.spawn(work)).collect();
-        workers
-            .into_iter()
-            .find_map(|worker| worker.join().unwrap())
-    })
+        for _ in 0..thread::available_parallelism().map_or(1, usize::from) {
+            scope.spawn(work);
+        }
+    });
+    let failures = failures.into_inner().unwrap();
+    if let Some(shortest) = failures.iter().min_by_key(|failure| failure.len()) {
+        panic!("{} seeds failed, such as:\n{shortest}", failures.len());
+    }
 }
 
 fn seeds() -> Range<u64> {

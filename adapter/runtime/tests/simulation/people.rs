@@ -1,5 +1,6 @@
-//! What people do: follow the replies, and also answer twice, come late and resume old copies.
+//! What people do: follow the replies, and also answer twice, cancel and resume old copies.
 
+use std::collections::BTreeSet;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -22,7 +23,7 @@ const REQUEST_ID: &str = "the request";
 impl Play<'_> {
     /// Does one thing, sensible or not, and lets the hosts run for a while.
     pub(crate) fn do_anything(&mut self) {
-        match self.chance.usize(..20) {
+        match self.chance.usize(..23) {
             0 | 1 => self.answer_again(),
             2..=4 => self.resume_a_copy(),
             5 => self.restore_a_backup(),
@@ -32,15 +33,18 @@ impl Play<'_> {
             }
             7 => {
                 self.reality.tell("the power fails".into());
-                self.may_have_lost_power = true;
                 self.machine.cut_power();
             }
             8 if !self.running.is_empty() => self.running[0].process.disk.kill(),
+            9 => self.cancel(),
+            10 | 11 => {
+                self.take_the_next_step();
+                self.let_run(40);
+                self.cancel();
+            }
             _ => self.take_the_next_step(),
         }
-        for _ in 0..self.chance.usize(..80) {
-            self.schedule();
-        }
+        self.let_run(80);
         if self.chance.bool() {
             self.copy_the_journal();
         }
@@ -95,6 +99,11 @@ impl Play<'_> {
         let is_replayed = self.results.get(before).is_some_and(|it| it.replayed);
         self.require(is_replayed, Promise::SoundRecords, || {
             "the request does not replay".into()
+        });
+        let replays = self.results.iter().filter(|it| it.replayed);
+        let traces: BTreeSet<_> = replays.map(|it| &it.trace).collect();
+        self.require(traces.len() == 1, Promise::SoundRecords, || {
+            format!("the request has had several results: {traces:?}")
         });
     }
 
@@ -163,9 +172,33 @@ impl Play<'_> {
             Code::RecoveryRequired => self.recover(reply),
             Code::StorageUnavailable | Code::ClaimUnavailable => self.delivered.clear(),
             // `--answer` answers only a ticket that the resumed journal holds.
-            Code::InvalidAnswer if self.has_gone_back => {}
+            Code::InvalidAnswer if self.has_gone_back() => {}
             Code::GateSettled | Code::Replayed | Code::RunHeld | Code::TicketRenewed => {}
             _ => self.require(false, Promise::CanBeFinished, || reply.to_string()),
+        }
+    }
+
+    fn let_run(&mut self, most_polls: usize) {
+        for _ in 0..self.chance.usize(..most_polls) {
+            self.schedule();
+        }
+    }
+
+    /// Presses Ctrl-C, or cancels the run from outside if no process has it.
+    fn cancel(&mut self) {
+        let note = |reality: &Reality, Process { name, .. }: &Process| {
+            reality.tell(format!("{name} cancels the run"));
+            *reality.ledger().cancels.entry(name.clone()).or_default() += 1;
+        };
+        if let Some(Running { process, host, .. }) = self.running.last_mut() {
+            note(&self.reality, process);
+            return host.cancel();
+        }
+        if let Some(latest) = self.observer().store().journals().latest().unwrap() {
+            let process = self.spawn();
+            note(&self.reality, &process);
+            let started = process.runtime.cancel(&latest, process.caller());
+            self.hear_started(process, started);
         }
     }
 
@@ -217,6 +250,10 @@ impl Play<'_> {
 
     fn start(&mut self, process: Process, launch: Launch) {
         let started = process.runtime.start(launch);
+        self.hear_started(process, started);
+    }
+
+    fn hear_started(&mut self, process: Process, started: Result<Start, Refusal>) {
         if self.survived(&process) {
             match started {
                 Ok(Start::Live(host)) => self.host(process, host),
@@ -239,9 +276,9 @@ impl Play<'_> {
         let mut resume = Resume::default();
         for pair in words.windows(2) {
             let mut ledger = self.reality.ledger();
-            match (pair[0], ledger.successes.get(pair[1])) {
+            match (pair[0], ledger.result_of(pair[1])) {
                 ("--resume", _) => resume.trace = pair[1].into(),
-                ("--from", Some(values)) => resume.assume.push((pair[1].into(), values[0].clone())),
+                ("--from", Some(value)) => resume.assume.push((pair[1].into(), value)),
                 ("--from", None) => {
                     ledger.has_asked_again = true;
                     resume.from.push(Step::from(pair[1]));
@@ -307,9 +344,7 @@ impl Play<'_> {
             original.display()
         ));
         self.put(&copy, bytes);
-        // The note of a run's first journal is not synced, so a copy may not find that journal.
-        self.reality.ledger().has_lost_journals |= self.may_have_lost_power;
-        self.has_gone_back = true;
+        self.reality.ledger().has_gone_back = true;
         self.resume(Resume::of(copy));
     }
 
@@ -329,7 +364,7 @@ impl Play<'_> {
         }
         self.put(path, bytes);
         self.reality.ledger().has_lost_journals = true;
-        self.has_gone_back = true;
+        self.reality.ledger().has_gone_back = true;
     }
 
     fn put(&self, path: &Path, bytes: &[u8]) {

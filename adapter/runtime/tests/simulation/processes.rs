@@ -5,10 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, mpsc};
 
 use fastrand::Rng;
-use holdpoint_protocol::approval::Door;
-use holdpoint_protocol::call::Impact;
+use holdpoint_protocol::approval::{Door, Gate};
 use holdpoint_protocol::journal::Event;
-use holdpoint_protocol::{Digest, Report};
+use holdpoint_protocol::{Digest, Report, Status};
 use holdpoint_runtime::{Answered, Caller, Host, Notice, Refusal, Runtime};
 use holdpoint_store::Store;
 use holdpoint_store::disk::{Fault, Machine, MemoryDisk, Sabotage};
@@ -39,9 +38,6 @@ pub(crate) struct Play<'a> {
     pub(crate) results: Vec<Report>,
     /// Journals as they once were.
     pub(crate) copies: Vec<(PathBuf, Vec<u8>)>,
-    pub(crate) may_have_lost_power: bool,
-    /// An old journal has been resumed, which need not come to a gate that a newer one showed.
-    pub(crate) has_gone_back: bool,
     /// Answers that were left to the run's holder, which must act on them unless it is stopped.
     pub(crate) delivered: BTreeSet<Digest>,
     pub(crate) running: Vec<Running>,
@@ -62,6 +58,7 @@ pub(crate) struct Process {
 pub(crate) struct Running {
     pub(crate) process: Process,
     pub(crate) host: Box<Host>,
+    shown: Vec<Gate>,
     silent_polls: usize,
 }
 
@@ -97,8 +94,6 @@ impl<'a> Play<'a> {
             chance,
             results: Vec::new(),
             copies: Vec::new(),
-            may_have_lost_power: false,
-            has_gone_back: false,
             delivered: BTreeSet::new(),
             running: Vec::new(),
             disks: Vec::new(),
@@ -110,13 +105,24 @@ impl<'a> Play<'a> {
         self.reality.ledger().require(holds, promise, detail);
     }
 
+    pub(crate) fn has_gone_back(&self) -> bool {
+        self.reality.ledger().has_gone_back
+    }
+
+    /// The reports of finished runs, but for those that a person cancelled.
+    pub(crate) fn full_results(&self) -> impl Iterator<Item = &Report> {
+        let has_cancelled = !self.reality.ledger().cancels.is_empty();
+        let results = self.results.iter();
+        results.filter(move |it| !(has_cancelled && it.status == Status::Cancelled))
+    }
+
     pub(crate) fn writes(&self) -> usize {
         self.disks.iter().map(MemoryDisk::writes).sum()
     }
 
     /// A process that only looks, and that nothing befalls.
     pub(crate) fn observer(&self) -> Runtime {
-        self.runtime_on(&self.machine.process())
+        self.runtime_on(&self.machine.process(), "an observer")
     }
 
     /// Starts a process, and arranges what will befall it.
@@ -139,6 +145,7 @@ impl<'a> Play<'a> {
         self.running.push(Running {
             process,
             host,
+            shown: Vec::new(),
             silent_polls: 0,
         });
     }
@@ -162,11 +169,14 @@ impl<'a> Play<'a> {
         };
         match notice {
             Some(Notice::Ended(ended)) => {
+                if ended.as_ref().is_ok_and(|it| it.status.is_finished()) {
+                    self.expect_no_open_ticket(&running);
+                }
                 let Running { process, host, .. } = running;
                 drop(host);
                 return self.hear(&process, ended.map_err(Refusal::from));
             }
-            Some(Notice::Frame { frame, .. }) => self.see(&frame.event),
+            Some(Notice::Frame { frame, .. }) => self.see(&frame.event, &mut running),
             Some(Notice::Waiting) => self.attend(&mut running),
             None if running.silent_polls == PATIENCE => {
                 self.delivered.clear();
@@ -185,7 +195,7 @@ impl<'a> Play<'a> {
         while !self.running.is_empty() && self.reality.ledger().breach.is_none() {
             self.schedule();
         }
-        let is_acted_on = std::mem::take(&mut self.delivered).is_empty() || self.has_gone_back;
+        let is_acted_on = std::mem::take(&mut self.delivered).is_empty() || self.has_gone_back();
         self.require(is_acted_on, Promise::NoAnswerLost, || {
             "nobody took up a delivered answer".into()
         });
@@ -204,27 +214,22 @@ impl<'a> Play<'a> {
         is_alive
     }
 
-    fn see(&mut self, event: &Event) {
-        let mut ledger = self.reality.ledger();
+    fn see(&mut self, event: &Event, running: &mut Running) {
+        self.reality.ledger().see(event, &running.process.name);
         match event {
-            Event::ApprovalDecided(decision) => {
-                ledger.story.push(format!(
-                    "    {} is decided by {}",
-                    decision.task, decision.actor
-                ));
-                ledger.acknowledge(decision);
-                self.delivered.remove(&decision.digest);
-            }
-            Event::ApprovalRetired(retired) => ledger.retire(retired.task.as_str(), retired.digest),
-            Event::Settled(settled) if settled.impact == Some(Impact::Model) => {
-                ledger.report_model_call(settled.task.as_str());
-            }
-            Event::Logged(logged) => ledger
-                .story
-                .push(format!("    {}: {}", logged.task, logged.message)),
+            Event::ApprovalRequested(gate) => running.shown.push(Gate::clone(gate)),
+            Event::ApprovalDecided(decision) => drop(self.delivered.remove(&decision.digest)),
             Event::Ended(_) => self.delivered.clear(),
             _ => {}
         }
+    }
+
+    /// A run that has ended leaves none of the tickets that it showed to be answered.
+    fn expect_no_open_ticket(&self, Running { process, shown, .. }: &Running) {
+        let open = shown.iter().find(|it| !process.runtime.is_answered(it));
+        self.require(open.is_none(), Promise::CancelIsClean, || {
+            format!("{} left a ticket open", process.name)
+        });
     }
 
     fn arrange(&mut self, process: &Process, writes: usize, mishap: Mishap) {
@@ -232,7 +237,6 @@ impl<'a> Play<'a> {
             "{} is due a {mishap:?} after {writes} writes",
             process.name
         ));
-        self.may_have_lost_power |= mishap == Mishap::PowerCut;
         let fault = match mishap {
             Mishap::Kill => Fault::Kill,
             Mishap::PowerCut => Fault::PowerCut,
@@ -256,19 +260,21 @@ impl<'a> Play<'a> {
     fn new_process(&mut self) -> Process {
         let disk = self.machine.process();
         self.disks.push(disk.clone());
+        let name = format!("p{}", self.disks.len());
         Process {
-            name: format!("p{}", self.disks.len()),
-            runtime: self.runtime_on(&disk),
+            runtime: self.runtime_on(&disk, &name),
+            name,
             disk,
         }
     }
 
-    fn runtime_on(&self, disk: &MemoryDisk) -> Runtime {
+    fn runtime_on(&self, disk: &MemoryDisk, name: &str) -> Runtime {
         let root = self.scenario.root();
         let store = Store::new(Arc::new(disk.clone()), root, Some(Path::new("/home")));
         let world = Outlet {
             reality: Arc::clone(&self.reality),
             process: disk.clone(),
+            name: name.to_owned(),
         };
         Runtime::with(root, [].into(), store, Arc::new(world))
     }

@@ -98,7 +98,7 @@ impl Scenario {
         }
         for _ in 0..MAX_CALM_STEPS {
             play.wait_for_everyone();
-            if !play.results.is_empty() || play.reality.ledger().breach.is_some() {
+            if play.full_results().next().is_some() || play.reality.ledger().breach.is_some() {
                 break;
             }
             play.take_the_next_step();
@@ -133,7 +133,7 @@ impl Scenario {
     }
 
     fn audit(&self, play: &mut Play) {
-        let is_finished = !play.results.is_empty();
+        let is_finished = play.full_results().next().is_some();
         play.require(is_finished, Promise::CanBeFinished, || {
             "the run never finished".into()
         });
@@ -157,7 +157,7 @@ impl Scenario {
         else {
             return;
         };
-        for result in &play.results {
+        for result in play.full_results() {
             let is_same = (result.status, &result.outputs) == (report.status, &report.outputs);
             play.require(is_same, Promise::SameResult, || {
                 format!("{result:?}\nis not {report:?}")

@@ -1,5 +1,6 @@
 //! A world whose calls take a few polls, depend only on their arguments, and are all counted.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::task::Poll;
@@ -20,6 +21,9 @@ use crate::ledger::Ledger;
 /// What a workflow recovers with when a side effect's reply is lost.
 pub(crate) const LOST: &str = "lost";
 
+/// A sleep this long is a timeout, and outlasts any call that returns.
+const LONG_SLEEP: Duration = Duration::from_secs(10);
+
 /// How a side effect behaves.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Temper {
@@ -30,6 +34,8 @@ pub(crate) enum Temper {
     Broken,
     /// It happens, and its caller never hears so.
     Unheard,
+    /// It happens, and then never returns.
+    Hanging,
 }
 
 /// What every process shares.
@@ -43,6 +49,7 @@ pub(crate) struct Reality {
 pub(crate) struct Outlet {
     pub(crate) reality: Arc<Reality>,
     pub(crate) process: MemoryDisk,
+    pub(crate) name: String,
 }
 
 impl Reality {
@@ -66,8 +73,8 @@ impl Reality {
         Timestamp::from_millis(self.millis.fetch_add(millis, Ordering::Relaxed))
     }
 
-    fn delay(&self, least: u8) -> impl Future<Output = ()> + use<> {
-        let mut polls = self.delays.lock().unwrap().u8(least..4);
+    fn delay(&self, polls: Range<u8>) -> impl Future<Output = ()> + use<> {
+        let mut polls = self.delays.lock().unwrap().u8(polls);
         std::future::poll_fn(move |context| {
             if polls == 0 {
                 return Poll::Ready(());
@@ -78,16 +85,17 @@ impl Reality {
         })
     }
 
-    fn perform(&self, call: &Call) -> Result<Returned, Failure> {
-        match call {
-            Call::Exec(command) => self.act(command).map(Returned::Value),
-            Call::Invoke(tool) => Ok(Returned::Value(self.write(tool))),
+    /// `None` if the call never returns.
+    fn perform(&self, call: &Call, process: &str) -> Option<Result<Returned, Failure>> {
+        Some(match call {
+            Call::Exec(command) => self.act(command, process)?.map(Returned::Value),
+            Call::Invoke(tool) => Ok(Returned::Value(self.write(tool, process)?)),
             Call::Infer(call) => Ok(Returned::Reply(self.reply(call))),
             _ => unreachable!("the engine runs {call:?} itself"),
-        }
+        })
     }
 
-    fn act(&self, command: &CommandCall) -> Result<Value, Failure> {
+    fn act(&self, command: &CommandCall, process: &str) -> Option<Result<Value, Failure>> {
         let Program::Command(argv) = &command.program else {
             unreachable!("no workflow uses a shell");
         };
@@ -95,26 +103,26 @@ impl Reality {
         let is = |temper: Temper| argv[3] == format!("{temper:?}");
         let failure = Failure::new("NIKA-EXEC-001", Category::ProcessError, "it failed");
         let mut ledger = self.ledger();
-        let earlier_calls = ledger.call(step);
+        let earlier_calls = ledger.call(step, process);
         if is(Temper::Broken) || (is(Temper::Flaky) && earlier_calls == 0) {
-            return Err(failure.transient(true));
+            return Some(Err(failure.transient(true)));
         }
-        if is(Temper::Unheard) {
+        if is(Temper::Unheard) || is(Temper::Hanging) {
             ledger.succeed(step, guards, LOST.into());
-            return Err(failure.uncertain(true));
+            return is(Temper::Unheard).then(|| Err(failure.uncertain(true)));
         }
         let value = Value::from(Digest::of(argv.join(" ")).short());
         ledger.succeed(step, guards, value.clone());
-        Ok(value)
+        Some(Ok(value))
     }
 
-    fn write(&self, tool: &ToolCall) -> Value {
+    fn write(&self, tool: &ToolCall, process: &str) -> Option<Value> {
         let content = tool.args["content"].as_str().unwrap();
         let (step, guards) = content.split_once(' ').unwrap();
         let mut ledger = self.ledger();
-        ledger.call(step);
+        ledger.call(step, process);
         ledger.succeed(step, guards, step.into());
-        step.into()
+        (tool.args["path"] != "out/h").then(|| step.into())
     }
 
     /// An agent follows its script, and then replies with a digest of all that it was told.
@@ -142,11 +150,16 @@ impl Reality {
             .map(|at| format!("{agent}#{}.1", at + 1));
         let content = format!("{turn}.1 {guards},{}", prompt.unwrap_or_default());
         let (tool, args) = match script.as_bytes().get(told.len()) {
-            Some(b'w') => (
-                "nika:write",
-                vec![("path", "out/file".into()), ("content", content)],
-            ),
-            Some(_) => ("nika:prompt", vec![("message", turn.clone())]),
+            Some(b'p') => ("nika:prompt", vec![("message", turn.clone())]),
+            Some(&letter) => {
+                let path = format!("out/{}", char::from(letter));
+                ("nika:write", vec![("path", path), ("content", content)])
+            }
+            // It is told that the write happened, and ends as its timeout would have ended it.
+            None if script.ends_with('h') => {
+                LOST.clone_into(&mut reply.text);
+                return reply;
+            }
             None => return reply,
         };
         let args: Map<_, _> = args
@@ -167,8 +180,9 @@ impl World for Outlet {
         self.reality.pass(1)
     }
 
-    fn sleep(&self, _: Duration) -> BoxFuture<'static, ()> {
-        Box::pin(self.reality.delay(1))
+    fn sleep(&self, duration: Duration) -> BoxFuture<'static, ()> {
+        let polls = if duration < LONG_SLEEP { 1..4 } else { 10..14 };
+        Box::pin(self.reality.delay(polls))
     }
 
     fn call(
@@ -178,13 +192,16 @@ impl World for Outlet {
         call: Call,
     ) -> BoxFuture<'static, Result<Returned, Failure>> {
         let (reality, process) = (Arc::clone(&self.reality), self.process.clone());
+        let name = self.name.clone();
         Box::pin(async move {
-            reality.delay(0).await;
+            reality.delay(0..4).await;
             if !process.is_alive() {
                 return std::future::pending().await;
             }
-            let result = reality.perform(&call);
-            reality.delay(0).await;
+            let Some(result) = reality.perform(&call, &name) else {
+                return std::future::pending().await;
+            };
+            reality.delay(0..4).await;
             result
         })
     }
