@@ -141,10 +141,11 @@ impl Resident {
 
     /// Serves until SIGTERM or SIGINT, and then drains. A second signal cuts the draining short.
     pub fn serve(mut self) -> Result<(), Error> {
-        // Twice the cores, since a host's thread spends much of its time in a sync.
+        // A host's thread spends much of its time in a sync, and the kernel merges syncs that
+        // overlap. With more threads than this, submissions wait for a core.
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let hosts = Builder::new_multi_thread()
-            .worker_threads((2 * cores).clamp(4, 16))
+            .worker_threads((3 * cores).clamp(4, 16))
             .thread_name("host")
             .enable_all()
             .build()
