@@ -15,6 +15,11 @@ pub(super) async fn get_openapi() -> Json<Value> {
     document["info"] = json!({"title": "Holdpoint resident", "version": ENGINE_VERSION});
     document["components"]["securitySchemes"] =
         json!({"token": {"type": "http", "scheme": "bearer"}});
+    // The derived schema of a tagged enum leaves out that it refuses unknown fields.
+    let kinds = document["components"]["schemas"]["When"]["oneOf"].as_array_mut();
+    for kind in kinds.into_iter().flatten() {
+        kind["additionalProperties"] = json!(false);
+    }
     for (path, item) in document["paths"].as_object_mut().into_iter().flatten() {
         for (_, operation) in item.as_object_mut().into_iter().flatten() {
             add_common_parts(path, operation);
