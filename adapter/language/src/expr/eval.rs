@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use holdpoint_protocol::{Category, Failure};
 use serde_json::{Number, Value};
 
+use super::size::Tally;
 use super::value::{describe, mistyped};
 use super::{Expr, ExprKind, Function, Reference, Root, Step, StepKind};
 use crate::suggest;
@@ -57,9 +58,8 @@ impl Expr {
                 return if condition.eval_bool(scope)? { yes } else { no }.eval(scope);
             }
             ExprKind::List(items) => {
-                let items = items
-                    .iter()
-                    .map(|item| item.eval(scope).map(Cow::into_owned));
+                let mut tally = Tally::default();
+                let items = items.iter().map(|item| tally.take(item.eval(scope)?));
                 items.collect::<Result<_, _>>()?
             }
             ExprKind::Not(operand) => (!operand.eval_bool(scope)?).into(),

@@ -5,6 +5,7 @@ mod data;
 mod eval;
 mod islands;
 mod parser;
+mod size;
 mod template;
 #[cfg(test)]
 mod tests;
@@ -14,6 +15,7 @@ pub use ast::{Expr, ExprKind, Function, Reference, Relation, Root, Step, StepKin
 pub use data::{Data, DataKind, Field};
 pub use eval::{Place, Scope};
 pub use parser::{MAX_NESTING, is_identifier};
+pub use size::{bytes_in, check_size};
 pub use template::{Island, Part, Template};
 pub(crate) use value::compare_numbers;
 pub use value::{BYTES_KEY, describe, is_bytes, to_text};

@@ -6,7 +6,7 @@ use std::ops::Range;
 use holdpoint_protocol::{Category, Failure};
 use serde_json::Value;
 
-use super::{Expr, Reference, Scope, is_bytes, to_text};
+use super::{Expr, Reference, Scope, check_size, is_bytes, to_text};
 use crate::{Name, Span};
 
 /// A string in which each `${{ }}` is replaced when it is rendered.
@@ -107,7 +107,11 @@ impl Template {
                             message,
                         ));
                     }
-                    value => rendered.push_str(&to_text(value)),
+                    value => {
+                        let text = to_text(value);
+                        check_size(rendered.len() + text.len())?;
+                        rendered.push_str(&text);
+                    }
                 },
             }
         }

@@ -132,6 +132,27 @@ fn nesting_is_limited_and_length_is_not() {
 }
 
 #[test]
+fn a_repeated_value_stops_at_the_limit_of_size() {
+    let scope = Inputs(json!({"big": "x".repeat(30 << 20)}));
+    for (count, expected) in [(2, None), (3, Some("NIKA-IMPL-001"))] {
+        let repeated = |part, joiner| vec![part; count].join(joiner);
+        let island = "'${{ inputs.big }}'";
+        let keyed: Vec<_> = (0..count).map(|key| format!("k{key}: {island}")).collect();
+        for value in [
+            format!("'{}'", repeated("${{ inputs.big }}", "")),
+            format!("'${{{{ [{}] }}}}'", repeated("inputs.big", ", ")),
+            format!("[{}]", repeated(island, ", ")),
+            format!("{{ {} }}", keyed.join(", ")),
+        ] {
+            let (workflow, _) =
+                crate::parse(&format!("tasks: {{ a: {{ with: {{ x: {value} }} }} }}"));
+            let failure = workflow.tasks[0].with[0].value.eval(&scope).err();
+            assert_eq!(failure.as_ref().map(|it| &*it.code), expected, "{value}");
+        }
+    }
+}
+
+#[test]
 fn a_lone_expression_keeps_its_type_and_others_become_text() {
     for (text, expected) in [
         ("${{ inputs.n }}", json!(2)),
