@@ -1,7 +1,8 @@
 //! Gets past syntax errors, by turning the line at fault into spaces and parsing again.
 //!
 //! The parser often notices a mistake some lines after it was made. So several lines are tried, and
-//! the repair that lets the parser get furthest names the culprit.
+//! the repair that lets the parser get furthest names the culprit. Last comes a whole block, if the
+//! key above it is half typed.
 
 use std::sync::Arc;
 
@@ -30,8 +31,15 @@ pub(super) fn parse(text: &Arc<str>, earlier: Option<&Document>) -> (Document, V
             break;
         };
         let line = line_at(text, blanked.start);
-        errors.push(report(text, &error, line));
-        damage.push(line);
+        // One mistake, such as a missing `|`, can spoil every line of a block.
+        let follows = |last: &Span| {
+            let gap = text.get(last.end..line.start);
+            gap.is_some_and(|gap| gap.trim_ascii().is_empty())
+        };
+        if !damage.last().is_some_and(follows) {
+            errors.push(report(text, &error, line));
+        }
+        damage.push(line.to(line_at(text, blanked.end)));
         best = repaired;
     }
     best.document.damage.append(&mut damage);
@@ -48,10 +56,9 @@ fn best_repair(
     let Document { text, input, .. } = failed;
     let mut best = None;
     let mut furthest = error.at.max(error.parsed_to);
-    for span in suspects(input, error)
-        .into_iter()
-        .flat_map(|line| repairs(input, line))
-    {
+    let lines = suspects(input, error).into_iter();
+    let block = std::iter::once_with(|| headless_block(input, error.at)).flatten();
+    for span in lines.flat_map(|line| repairs(input, line)).chain(block) {
         if *tries == 0 {
             break;
         }
@@ -71,12 +78,9 @@ fn best_repair(
 
 /// The lines that may be at fault, without their indentation, the likeliest first.
 fn suspects(input: &str, error: &SyntaxError) -> Vec<Span> {
-    let has_content = |line: &Span| !matches!(input[line.range()].as_bytes(), [] | [b'#', ..]);
+    let has_content = |line: &Span| has_content(input, *line);
     let trimmed = |offset| content(input, line_at(input, offset));
-    let earlier = |line: &Span| line.start.checked_sub(1).map(|end| line_at(input, end));
-    let previous = std::iter::successors(earlier(&line_at(input, error.at)), earlier)
-        .map(|line| content(input, line))
-        .find(has_content);
+    let previous = lines_above(input, error.at).next();
     let unparsed = input[error.parsed_to..].trim_ascii_start();
     let is_bare_word = |line: &Span| {
         let line = &input[line.range()];
@@ -104,6 +108,44 @@ fn suspects(input: &str, error: &SyntaxError) -> Vec<Span> {
     lines
 }
 
+/// A key that is still being typed at or above the error, with all that is indented under it.
+fn headless_block(input: &str, error: usize) -> Option<Span> {
+    let indent = |line: Span| line.start - line_at(input, line.start).start;
+    let is_word = |line: &Span| {
+        let mut letters = input[line.range()].chars();
+        !line.is_empty() && letters.all(|letter| letter.is_alphanumeric() || letter == '_')
+    };
+    let mut inner = usize::MAX;
+    let enclosing = lines_above(input, error).filter(|&line| {
+        let encloses = indent(line) < inner;
+        inner = inner.min(indent(line));
+        encloses
+    });
+    let own = Some(content(input, line_at(input, error))).filter(is_word);
+    let key = enclosing.filter(is_word).last().or(own)?;
+    let next = |line: &Span| {
+        let rest = input[line_at(input, line.end).end..].trim_ascii_start();
+        (!rest.is_empty()).then(|| content(input, line_at(input, input.len() - rest.len())))
+    };
+    let below = std::iter::successors(next(&key), next).filter(|&line| has_content(input, line));
+    let last = below
+        .take_while(|&line| indent(line) > indent(key))
+        .last()?;
+    Some(key.to(last))
+}
+
+/// The content of each line above `offset` that has any, the nearest first.
+fn lines_above(input: &str, offset: usize) -> impl Iterator<Item = Span> {
+    let above = |line: &Span| line.start.checked_sub(1).map(|end| line_at(input, end));
+    std::iter::successors(above(&line_at(input, offset)), above)
+        .map(|line| content(input, line))
+        .filter(|&line| has_content(input, line))
+}
+
+fn has_content(input: &str, content: Span) -> bool {
+    !matches!(input[content.range()].as_bytes(), [] | [b'#', ..])
+}
+
 /// What to blank in `line`, least first: an unclosed quote, the value, then all of it.
 fn repairs(input: &str, line: Span) -> impl Iterator<Item = Span> {
     let value = input[line.range()]
@@ -126,7 +168,14 @@ fn content(text: &str, line: Span) -> Span {
 }
 
 fn blank(input: &str, span: Span) -> Arc<str> {
-    let spaces = " ".repeat(span.range().len());
+    let space = |byte| {
+        if matches!(byte, b'\r' | b'\n') {
+            char::from(byte)
+        } else {
+            ' '
+        }
+    };
+    let spaces: String = input[span.range()].bytes().map(space).collect();
     [&input[..span.start], &spaces, &input[span.end..]]
         .concat()
         .into()

@@ -122,6 +122,27 @@ fn a_broken_line_leaves_the_rest_of_the_tree() {
 }
 
 #[test]
+fn a_block_that_lost_its_head_is_one_error() {
+    let prose = "    Say: this, and: that\n\n".repeat(30);
+    let keys = "    k: 1\n    l:\n      m: 2\n";
+    for (head, block, at, kept) in [
+        ("prom", prose.as_str(), "prom", json!({"x": 1, "y": 2})),
+        ("prom", keys, "prom", json!({"x": 1, "y": 2})),
+        (
+            "p:",
+            "    r: a: b\n    s: c: d\n",
+            ": b",
+            json!({"x": 1, "p": {"r": null, "s": null}, "y": 2}),
+        ),
+    ] {
+        let text = format!("a:\n  x: 1\n  {head}\n{block}  y: 2\nb: 2\n");
+        let (value, findings) = read(&text);
+        assert_eq!(findings, [("NIKA-PARSE-001", at)], "{text}");
+        assert_eq!(value, json!({"a": kept, "b": 2}), "{text}");
+    }
+}
+
+#[test]
 fn the_profile_names_what_it_refuses() {
     for (text, code, at) in [
         ("a: &x 1", "NIKA-YAML-001", "&x"),
