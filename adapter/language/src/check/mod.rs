@@ -6,6 +6,7 @@ mod deadlock;
 mod fix;
 mod graph;
 mod hoist;
+mod paths;
 mod references;
 mod returns;
 mod session;
