@@ -139,14 +139,6 @@ impl Adapter {
     }
 
     fn output(&mut self, channel: Channel, text: &str, step: Option<&Step>) {
-        // Most consoles join all output, so a model's last words would run into the debugger's.
-        if let Some(stream) = self
-            .unfinished_line
-            .filter(|_| channel == Channel::Debugger)
-        {
-            self.output(stream, "\n", None);
-        }
-        self.unfinished_line = (!text.ends_with('\n')).then_some(channel);
         let location = step.and_then(|step| self.session.run.program.site(step).location());
         let position = location.map(|location| self.editor.position(location));
         let body = OutputEventBody {

@@ -24,7 +24,7 @@ use self::progress::Progress;
 use self::transport::{Inbox, Input, Outbox};
 use crate::Error;
 use crate::console::Console;
-use crate::session::{Channel, Session};
+use crate::session::Session;
 
 /// How long calls in flight have to finish once the editor is gone. Then they are ended.
 const PARTING_GRACE: Duration = Duration::from_secs(3);
@@ -42,8 +42,6 @@ struct Adapter {
     progress: Progress,
     /// Whether the editor was last told of statuses in the past.
     shows_past: bool,
-    /// The stream that stopped short of the end of its line.
-    unfinished_line: Option<Channel>,
     outgoing: Vec<Outgoing>,
 }
 

@@ -17,6 +17,7 @@ mod review;
 mod schedule;
 mod settings;
 mod stop;
+mod streams;
 mod threads;
 mod travel;
 
@@ -31,6 +32,7 @@ use tokio::time::Instant;
 pub(crate) use self::gates::{Addressee, describe_decision, describe_gate, how_to_answer};
 pub use self::settings::{Settings, Subject};
 pub(crate) use self::stop::{Reason, Stop};
+use self::streams::Streams;
 pub(crate) use self::threads::CURSOR;
 use self::threads::Threads;
 use crate::Error;
@@ -62,6 +64,7 @@ pub(crate) struct Session {
     favourite: Option<Step>,
     /// When a waiting gate is shown, even though calls are still in flight.
     gate_deadline: Option<Instant>,
+    streams: Streams,
     threads: Threads,
     updates: Vec<Update>,
 }
@@ -137,7 +140,7 @@ pub(crate) enum Update {
 }
 
 /// Who is speaking.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Channel {
     /// The debugger, in whole lines.
     Debugger,
@@ -255,7 +258,7 @@ impl Session {
     fn notice(&mut self, notice: Notice) {
         match notice {
             Notice::Frame { frame, .. } => self.absorb(frame.event),
-            Notice::Progress { step, stream, text } => self.relay(step, stream, text),
+            Notice::Progress { step, stream, text } => self.relay(step, stream, &text),
             Notice::Held(hold) => self.arrivals.push_back(hold),
             Notice::Waiting => {}
             Notice::Ended(result) => self.conclude(result),
@@ -265,6 +268,9 @@ impl Session {
     /// Takes in a frame that has just been written.
     fn absorb(&mut self, event: Event) {
         let begins = matches!(event, Event::WorkflowStarted(_));
+        if let (Event::Settled(_) | Event::AttemptFailed(_), Some(step)) = (&event, event.step()) {
+            self.close_streams(step);
+        }
         self.run.record(event);
         if begins {
             self.begin_journal();

@@ -3,7 +3,6 @@
 use holdpoint_protocol::approval::RetiredBecause;
 use holdpoint_protocol::journal::{Event, Logged, Settlement};
 use holdpoint_protocol::{Class, Report, Status, Step};
-use holdpoint_runtime::Stream;
 use holdpoint_store::quote;
 use serde_json::Value;
 
@@ -18,15 +17,6 @@ impl Session {
 
     pub(super) fn say_at(&mut self, step: &Step, line: String) {
         self.print(Channel::Debugger, line + "\n", Some(step.clone()));
-    }
-
-    /// Passes on a model's tokens or a command's output.
-    pub(super) fn relay(&mut self, step: Step, stream: Stream, text: String) {
-        let channel = match stream {
-            Stream::Model | Stream::Stdout => Channel::Stdout,
-            Stream::Stderr => Channel::Stderr,
-        };
-        self.print(channel, text, Some(step));
     }
 
     /// Tells of the newest frame.
@@ -91,6 +81,7 @@ impl Session {
 
     /// Shows what a person needs in order to decide at `stop`.
     pub(super) fn introduce(&mut self, stop: &Stop) {
+        self.end_line();
         if let Phase::Asking(ticket) = &stop.point.phase
             && let Some(gate) = self.run.gate(ticket)
         {
@@ -150,7 +141,9 @@ impl Session {
         }
     }
 
+    /// `text` is whole lines.
     pub(super) fn print(&mut self, channel: Channel, text: String, step: Option<Step>) {
+        self.end_line();
         self.updates.push(Update::Output {
             channel,
             text,
