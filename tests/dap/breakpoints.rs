@@ -191,3 +191,15 @@ fn a_breakpoint_follows_its_task_when_the_file_is_edited_during_a_run() {
     editor.break_on(&[("t1:", json!({}))]);
     assert_eq!(editor.go("continue"), "breakpoint at t1");
 }
+
+#[test]
+fn breakpoints_may_be_given_as_bare_lines() {
+    let project = project(SHIP);
+    let mut editor = Editor::open(&project, json!({}));
+    let lines = [line_of(SHIP, "draft:")];
+    editor.call(
+        "setBreakpoints",
+        json!({"source": {"path": FILE}, "lines": lines}),
+    );
+    assert_eq!(editor.go("configurationDone"), "breakpoint at draft");
+}

@@ -7,7 +7,9 @@ use holdpoint_protocol::dap::requests::{
 use holdpoint_protocol::dap::responses::{
     BreakpointLocationsResponse, DataBreakpointInfoResponse, SetBreakpointsResponse,
 };
-use holdpoint_protocol::dap::types::{Breakpoint, BreakpointLocation, DataBreakpointAccessType};
+use holdpoint_protocol::dap::types::{
+    Breakpoint, BreakpointLocation, DataBreakpointAccessType, SourceBreakpoint,
+};
 
 use super::sources::text_of;
 use crate::Error;
@@ -25,7 +27,17 @@ pub(super) fn set_lines(
     session.breakpoints.clear(Set::Lines(&identity));
     let files = session.run.program.files();
     let is_foreign = !files.is_empty() && files.iter().all(|file| file.identity != identity);
-    let breakpoints = arguments.breakpoints.into_iter().flatten().map(|asked| {
+    #[expect(
+        deprecated,
+        reason = "a client that sends only `lines` must not lose them"
+    )]
+    let lines = arguments.lines.into_iter().flatten();
+    let plain = lines.map(|line| SourceBreakpoint {
+        line,
+        ..SourceBreakpoint::default()
+    });
+    let asked = arguments.breakpoints.unwrap_or_else(|| plain.collect());
+    let breakpoints = asked.into_iter().map(|asked| {
         let file = text.as_deref().map_err(Clone::clone);
         let bound = file.and_then(|file| Anchor::on_line(file, editor.read_line(asked.line)));
         let line = bound
