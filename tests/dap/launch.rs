@@ -155,3 +155,18 @@ fn the_loaded_sources_are_the_workflow_and_its_children() {
         [FILE, "child.nika"]
     );
 }
+
+#[test]
+fn an_empty_request_id_does_not_make_every_run_the_same_request() {
+    let project = project(&crate::workflows::chain(1));
+    for runs in 1..=2 {
+        assert_eq!(
+            Editor::launch(&project, json!({"requestId": ""})).exit_status(),
+            0
+        );
+        assert_eq!(project.journals().len(), runs);
+    }
+    project
+        .holdpoint(&["run", FILE, "--request-id", ""])
+        .assert_status(2);
+}

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use clap::builder::NonEmptyStringValueParser;
 use holdpoint_protocol::Step;
 use holdpoint_runtime::{Given, Launch, RequestId, Resume, Start, Workflow};
 use serde_json::Value;
@@ -92,7 +93,8 @@ pub(super) struct Recovering {
 #[command(next_help_heading = "Requests")]
 struct Request {
     /// Run once under this id: a repeat gets the first run's result
-    #[arg(long, value_name = "ID")]
+    // An empty one is a variable that was not set, and would make every run the same request.
+    #[arg(long, value_name = "ID", value_parser = NonEmptyStringValueParser::new())]
     request_id: Option<String>,
 
     /// Refuse to start the request unless Git's head is this commit

@@ -1,6 +1,7 @@
 //! `launch`, `attach` and `restart`.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use holdpoint_client::Endpoint;
@@ -35,11 +36,11 @@ pub(super) async fn launch(adapter: &mut Adapter, arguments: LaunchArguments) ->
 
 pub(super) async fn attach(adapter: &mut Adapter, arguments: AttachArguments) -> Result<(), Error> {
     let root = root(adapter, arguments.cwd.as_deref())?;
-    let subject = match (given(arguments.run), arguments.job) {
+    let subject = match (given(arguments.run), given(arguments.job)) {
         (Some(journal), None) => Subject::Run(journal),
         (None, Some(id)) => {
             let endpoint = Endpoint {
-                url: arguments.url,
+                url: given(arguments.url),
                 state_root: Some(root.join(DEFAULT_STATE_ROOT)),
                 token_file: given(arguments.token_file).map(|path| root.join(path)),
             };
@@ -91,11 +92,11 @@ fn launch_settings(
             let mut launch = Launch::new(workflow, Caller::user(&env, Door::Editor));
             launch.inputs = arguments.inputs.unwrap_or_default();
             launch.text_inputs = text_inputs(arguments.vars.unwrap_or_default())?;
-            launch.model = arguments.model.filter(|model| !model.is_empty());
+            launch.model = given(arguments.model);
             launch.max_cost_usd = arguments.max_cost_usd;
             launch.approval_ttl_seconds = arguments.approval_ttl;
             launch.pins = arguments.pins.unwrap_or_default();
-            launch.request = arguments.request_id.map(|id| RequestId::Named {
+            launch.request = given(arguments.request_id).map(|id| RequestId::Named {
                 id,
                 expect_head: None,
             });
@@ -130,8 +131,8 @@ fn resume(arguments: &mut LaunchArguments) -> Result<Option<Resume>, Error> {
 }
 
 /// An editor's template leaves an unanswered prompt as an empty string.
-fn given(path: Option<PathBuf>) -> Option<PathBuf> {
-    path.filter(|path| !path.as_os_str().is_empty())
+fn given<T: AsRef<OsStr>>(setting: Option<T>) -> Option<T> {
+    setting.filter(|setting| !setting.as_ref().is_empty())
 }
 
 fn text_inputs(vars: Vec<String>) -> Result<Vec<(String, String)>, Error> {
