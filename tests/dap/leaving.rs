@@ -1,6 +1,10 @@
 //! Every way for a session to end, and what each leaves behind.
 
-use holdpoint_test_support::{Project, Signal};
+use std::io::{Read, Write};
+use std::process::Stdio;
+
+use holdpoint_test_support::{Project, Signal, wait_until};
+use rustix::process::{Pid, kill_process};
 use serde_json::{Value, json};
 
 use crate::editor::{Editor, assert_has};
@@ -140,4 +144,31 @@ fn terminate_lets_a_cleanup_run_past_any_breakpoint() {
     editor.call("terminate", Value::Null);
     assert_eq!(editor.exit_status(), 130);
     assert_eq!(project.effects(EFFECTS), 1);
+}
+
+#[test]
+fn a_signal_is_heard_while_the_editor_does_not_read() {
+    let project = project(SHIP);
+    let mut command = project.command(&["dap"]);
+    let mut adapter = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    // The refusal repeats the name, so it is far more than a pipe holds.
+    let request = json!({"seq": 1, "command": "x".repeat(1 << 20)}).to_string();
+    let input = adapter.stdin.as_mut().unwrap();
+    write!(input, "Content-Length: {}\r\n\r\n{request}", request.len()).unwrap();
+    adapter
+        .stdout
+        .as_mut()
+        .unwrap()
+        .read_exact(&mut [0])
+        .unwrap();
+
+    kill_process(Pid::from_child(&adapter), Signal::TERM).unwrap();
+    wait_until("the adapter has ended", || {
+        adapter.try_wait().unwrap().is_some()
+    });
+    assert!(adapter.wait().unwrap().success());
 }

@@ -77,11 +77,13 @@ impl Adapter {
             self.report_progress();
             let is_busy = self.session.advance();
             self.publish();
-            if outbox
-                .send(std::mem::take(&mut self.outgoing))
-                .await
-                .is_err()
-            {
+            // An editor that has stopped reading must not make the adapter deaf to signals.
+            let is_sent = tokio::select! {
+                biased;
+                sent = outbox.send(std::mem::take(&mut self.outgoing)) => sent.is_ok(),
+                () = inbox.signals.next() => false,
+            };
+            if !is_sent {
                 return Ok(None);
             }
             let input = tokio::select! {

@@ -30,8 +30,11 @@ pub(super) enum Input {
 pub(super) struct Inbox {
     frames: FramedRead<Box<dyn AsyncRead + Unpin>, Codec>,
     queue: VecDeque<Input>,
-    signals: [Signal; 3],
+    pub(super) signals: Signals,
 }
+
+/// The signals that ask the process to end.
+pub(super) struct Signals([Signal; 3]);
 
 pub(super) struct Outbox(FramedWrite<Box<dyn AsyncWrite + Unpin>, Codec>);
 
@@ -44,11 +47,11 @@ impl Inbox {
         Ok(Self {
             frames: FramedRead::new(reader, Codec::default()),
             queue: VecDeque::new(),
-            signals: [
+            signals: Signals([
                 signal(SignalKind::terminate())?,
                 signal(SignalKind::interrupt())?,
                 signal(SignalKind::hangup())?,
-            ],
+            ]),
         })
     }
 
@@ -90,7 +93,6 @@ impl Inbox {
     }
 
     async fn read(&mut self) -> Input {
-        let [terminate, interrupt, hangup] = &mut self.signals;
         tokio::select! {
             biased;
             frame = self.frames.next() => match frame {
@@ -99,9 +101,19 @@ impl Inbox {
                 Some(Err(error)) => Input::Broken(error),
                 None => Input::Closed,
             },
-            _ = terminate.recv() => Input::Closed,
-            _ = interrupt.recv() => Input::Closed,
-            _ = hangup.recv() => Input::Closed,
+            () = self.signals.next() => Input::Closed,
+        }
+    }
+}
+
+impl Signals {
+    /// Cancel-safe.
+    pub(super) async fn next(&mut self) {
+        let [terminate, interrupt, hangup] = &mut self.0;
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+            _ = hangup.recv() => {}
         }
     }
 }
