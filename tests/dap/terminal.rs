@@ -24,6 +24,7 @@ fn a_run_is_stepped_to_its_gate_and_approved() {
         .assert_says("stopped (approval) approve asks: Ship 2.0?")
         .assert_says("echo published")
         .assert_says("no run is waiting for an answer")
+        .assert_says("this gate has its answer")
         .assert_says("shipped = true");
     assert_eq!(project.effects(EFFECTS), 1);
     assert_eq!(frames(&project, "approval_decided")[0]["door"], "terminal");

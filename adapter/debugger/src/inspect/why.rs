@@ -129,7 +129,8 @@ fn explain_event(event: &Event) -> Option<String> {
 
 pub(crate) fn describe_override(change: &Override) -> String {
     let what = match change.kind {
-        OverrideKind::Arguments => "its call was set to",
+        // The value is the whole call, whose start seldom shows what changed.
+        OverrideKind::Arguments => return "override: its arguments were set".to_owned(),
         OverrideKind::Output => "its output was set to",
         OverrideKind::Skip => "it was skipped in favour of",
         OverrideKind::Pin => "it was pinned to",

@@ -81,6 +81,8 @@ impl Session {
                 "this gate has yet to ask: `next` shows its question".clone_into(&mut reply.next);
             } else if let Some(other) = self.run.gates().next() {
                 reply.next = format!("show the gate that waits with `gate {}`", other.task);
+            } else if point.is_some_and(|point| matches!(point.phase, Phase::Asking(_))) {
+                "this gate has its answer: `continue` to go on".clone_into(&mut reply.next);
             }
             reply.into()
         })
