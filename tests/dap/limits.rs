@@ -42,6 +42,8 @@ fn typed_text_has_a_limit_wherever_it_is_taken() {
     assert_has(&editor.console_refusal(&format!("skip {long}")), too_long);
     let arguments = json!({"expression": "prompt", "value": long});
     assert_has(&editor.refusal("setExpression", arguments), too_long);
+    let arguments = json!({"text": long, "column": 1});
+    assert_has(&editor.refusal("completions", arguments), too_long);
     let arguments = json!({"expression": long, "context": "watch"});
     assert_has(
         &editor.refusal("evaluate", arguments),

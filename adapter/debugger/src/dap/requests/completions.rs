@@ -5,13 +5,15 @@ use holdpoint_protocol::dap::responses::CompletionsResponse;
 use holdpoint_protocol::dap::types::{CompletionItem, CompletionItemType};
 
 use super::number;
-use crate::console::complete;
+use crate::Error;
+use crate::console::{check_length, complete};
 use crate::dap::Adapter;
 
 pub(super) fn completions(
     adapter: &mut Adapter,
     arguments: &CompletionsArguments,
-) -> CompletionsResponse {
+) -> Result<CompletionsResponse, Error> {
+    check_length(&arguments.text)?;
     let point = adapter.point_of(arguments.frame_id).ok();
     let editor = &adapter.editor;
     let line = arguments.line.map_or(1, |line| editor.read_line(line));
@@ -38,7 +40,7 @@ pub(super) fn completions(
         length: Some(word),
         ..CompletionItem::default()
     });
-    CompletionsResponse {
+    Ok(CompletionsResponse {
         targets: targets.collect(),
-    }
+    })
 }

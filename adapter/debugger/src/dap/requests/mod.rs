@@ -58,7 +58,7 @@ pub(super) async fn handle(adapter: &mut Adapter, request: &Request) -> Result<B
         "setVariable" => standard(evaluate::set_variable(adapter, &read(request)?)),
         "setExpression" => standard(evaluate::set_expression(adapter, &read(request)?)),
         "evaluate" => standard(evaluate::evaluate(adapter, read(request)?).await),
-        "completions" => standard(Ok(completions::completions(adapter, &read(request)?))),
+        "completions" => standard(completions::completions(adapter, &read(request)?)),
         "source" => standard(sources::source(adapter, read(request)?)),
         "loadedSources" => standard(Ok(sources::loaded(adapter))),
 
