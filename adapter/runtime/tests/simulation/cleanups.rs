@@ -38,6 +38,11 @@ impl Cleanups {
         around(step).any(|task| self.tidied.contains(&task))
     }
 
+    /// Whether `step` is a cleanup that has not succeeded since its task last started a call.
+    pub(crate) fn is_due(&self, step: &Step) -> bool {
+        cleaned_by(step).is_some_and(|task| self.taken_up.contains(&task))
+    }
+
     /// The process whose side effect the cleanup `step` has yet to follow.
     pub(crate) fn owed_to(&self, step: &Step) -> Option<&str> {
         self.untidy.get(&cleaned_by(step)?).map(String::as_str)

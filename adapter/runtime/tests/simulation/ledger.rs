@@ -120,9 +120,9 @@ impl Ledger {
 
     /// What a person finds who looks whether the side effect `step` has happened.
     pub(crate) fn result_of(&self, step: &str) -> Option<Value> {
-        let is_owed = self.cleanups.owed_to(&step.into()).is_some();
+        let is_due = self.cleanups.is_due(&step.into());
         let result = self.successes.get(step)?.first();
-        result.filter(|_| !is_owed).cloned()
+        result.filter(|_| !is_due).cloned()
     }
 
     /// `process` reports a frame of its journal.
