@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::settings::{read_small_text, resolve};
+use crate::settings::read_small_text;
 use crate::{Environment, Setup};
 
 pub(crate) const FILE: &str = ".mcp.json";
@@ -142,14 +142,19 @@ impl Variables<'_> {
         while let Some((before, rest)) = text.split_once("${")
             && let Some((reference, after)) = rest.split_once('}')
         {
-            let value = resolve(reference, |name| {
-                let value = self.ambient.get(name);
-                self.used.extend(value.cloned());
-                value
-            });
-            let value =
-                value.ok_or_else(|| format!("{FILE} uses {reference}, which is not set"))?;
-            expanded.extend([before, value]);
+            let (name, default) = reference
+                .split_once(":-")
+                .map_or((reference, None), |(name, default)| (name, Some(default)));
+            let value = self
+                .ambient
+                .get(name)
+                .filter(|value| !value.is_empty() || default.is_none());
+            self.used.extend(value.cloned());
+            let value = value.map(String::as_str).or(default);
+            expanded.extend([
+                before,
+                value.ok_or_else(|| format!("{FILE} uses {name}, which is not set"))?,
+            ]);
             text = after;
         }
         Ok(expanded + text)

@@ -168,7 +168,7 @@ fn environment(
 ) -> Result<BTreeMap<String, String>, Error> {
     let mut env = adapter.env.clone();
     if let Some(path) = given(arguments.env_file.take()) {
-        let file = read_env_file(&root.join(path), &env);
+        let file = read_env_file(&root.join(path));
         env.extend(file.map_err(|error| Error::Invalid(error.to_string()))?);
     }
     for (name, value) in arguments.env.take().unwrap_or_default() {
