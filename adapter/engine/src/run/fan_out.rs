@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use holdpoint_language::expr::bytes_in;
 use holdpoint_protocol::journal::Settlement;
 use holdpoint_protocol::{Cancellation, Cause, Class, Failure, Outcome};
 use serde_json::{Map, Value, json};
@@ -10,7 +11,7 @@ use serde_json::{Map, Value, json};
 use super::job::{Body, Role};
 use super::{JobId, Run, Work};
 use crate::AfterFailure;
-use crate::limits::{bytes_in, past_limit};
+use crate::limits::past_limit;
 use crate::lineage::Lineage;
 
 /// The most items that a fan-out takes.

@@ -3,7 +3,7 @@
 use std::io::Cursor;
 
 use holdpoint_language::Task;
-use holdpoint_language::expr::{Data, Root, Scope};
+use holdpoint_language::expr::{Data, Root, Scope, bytes_in, check_size};
 use holdpoint_protocol::approval::Question;
 use holdpoint_protocol::call::{Call, ToolCall};
 use holdpoint_protocol::{Digest, Failure};
@@ -13,7 +13,6 @@ use super::job::{Job, Role};
 use super::{JobId, Run};
 use crate::answer::{PROMPT_TOOL, read_prompt};
 use crate::check_depth;
-use crate::limits::check_size;
 use crate::render::Renderer;
 use crate::scope::{Outer, TaskScope, is_per_item};
 
@@ -111,7 +110,7 @@ impl Run {
                     let unread = scope.with().filter(|(name, _)| unread.contains(*name));
                     let unread: Vec<_> = unread.map(|(_, value)| value).collect();
                     let input = json!([call, unread]);
-                    match check_size(&input[0]) {
+                    match check_size(bytes_in(&input[0])) {
                         Ok(()) => Prepared::Call {
                             call,
                             input_hash: self.hash_input(input),
