@@ -6,9 +6,9 @@
 use holdpoint_protocol::Failure;
 use holdpoint_protocol::call::Program;
 
-use super::{escapes_project, is_env_name, refusal};
+use super::{escapes_project, is_env_name, refusal, shell_commands};
 
-/// How deep `sh -c` inside `sh -c` is followed.
+/// How deep a script inside a script is followed.
 const MAX_NESTING: usize = 8;
 
 const SHELLS: [&str; 6] = ["sh", "bash", "dash", "zsh", "ksh", "fish"];
@@ -65,28 +65,43 @@ pub fn program_name(program: &str) -> &str {
 }
 
 fn harm_of_line(line: &str, depth: usize) -> Option<&'static str> {
-    if line.contains(":|:") || line.contains(": | :") {
-        return Some("starts processes without end");
+    if depth > MAX_NESTING {
+        return Some("nests shells too deeply to be read");
     }
-    let mut downloaded = false;
-    for command in shell_commands(line) {
+    // What is known of the text that flows along the present pipeline.
+    let (mut downloaded, mut document) = (false, None);
+    let mut previous = "";
+    for command in &shell_commands(line) {
         let (name, arguments) = split_program(&command.words);
+        if command.piped && (previous, name) == (":", ":") {
+            return Some("starts processes without end");
+        }
         downloaded &= command.piped;
-        let reads_its_input = arguments
-            .iter()
-            .take_while(|word| *word != "--")
-            .all(|word| word.starts_with('-') && !matches!(word.as_str(), "-c" | "-e" | "-m"));
-        let interprets =
-            SHELLS.contains(&name) || ["python", "python3", "perl", "ruby", "node"].contains(&name);
-        if downloaded && interprets && reads_its_input {
+        if downloaded && runs_its_input(name, arguments) {
             return Some("pipes a download into an interpreter");
         }
         downloaded |= matches!(name, "curl" | "wget" | "base64");
-        if let Some(harm) = harm_of_command(&command.words, depth) {
-            return Some(harm);
+        document = command.document.or(document.filter(|_| command.piped));
+        previous = name;
+
+        let script = document.take_if(|_| SHELLS.contains(&name));
+        let mut scripts = command.substitutions.iter().copied().chain(script);
+        let harm = harm_of_command(&command.words, depth)
+            .or_else(|| scripts.find_map(|script| harm_of_line(script, depth + 1)));
+        if harm.is_some() {
+            return harm;
         }
     }
     None
+}
+
+fn runs_its_input(name: &str, arguments: &[String]) -> bool {
+    let is_shell = SHELLS.contains(&name);
+    let mut options = arguments
+        .iter()
+        .take_while(|word| *word != "--" && !(is_shell && *word == "-s"));
+    (is_shell || ["python", "python3", "perl", "ruby", "node"].contains(&name))
+        && options.all(|word| word.starts_with('-') && !matches!(word.as_str(), "-c" | "-e" | "-m"))
 }
 
 fn harm_of_command(words: &[String], depth: usize) -> Option<&'static str> {
@@ -148,9 +163,6 @@ fn harm_of_command(words: &[String], depth: usize) -> Option<&'static str> {
                     .nth(1)?
                     .to_owned()
             };
-            if depth == MAX_NESTING {
-                return Some("nests shells too deeply to be read");
-            }
             harm_of_line(&script, depth + 1)
         }
         _ => None,
@@ -173,61 +185,11 @@ fn split_program(words: &[String]) -> (&str, &[String]) {
                 .is_some_and(|(name, _)| is_env_name(name))
     };
     let is_lookup = matches!(words, [command, flag, ..] if command == "command" && flag.eq_ignore_ascii_case("-v"));
-    match words.iter().position(|word| !leads(word)) {
+    let redirects = |at: usize| matches!(words[at].as_str(), ">" | "<");
+    let is_program =
+        |&at: &usize| !leads(&words[at]) && !redirects(at) && !redirects(at.saturating_sub(1));
+    match (0..words.len()).find(is_program) {
         Some(start) if !is_lookup => (program_name(&words[start]), &words[start + 1..]),
         _ => ("", &[]),
     }
-}
-
-/// A simple command of a shell line, with its quotes removed.
-#[derive(Debug, Default)]
-pub struct ShellCommand {
-    /// A redirection is the word `>` or `<`, then its target.
-    pub words: Vec<String>,
-    /// Whether it reads the output of the command before it.
-    pub piped: bool,
-}
-
-/// Splits a shell line into its simple commands, without expanding anything.
-pub fn shell_commands(line: &str) -> Vec<ShellCommand> {
-    let mut commands = Vec::new();
-    let mut command = ShellCommand::default();
-    let mut word: Option<String> = None;
-    let mut quote = None;
-    let mut letters = line.chars().chain(['\n']).peekable();
-    while let Some(letter) = letters.next() {
-        match (quote, letter) {
-            (Some(open), _) if open == letter => quote = None,
-            (None | Some('"'), '\\') => {
-                if let Some(escaped) = letters.next().filter(|&escaped| escaped != '\n') {
-                    word.get_or_insert_default().push(escaped);
-                }
-            }
-            (None, '\'' | '"') => {
-                quote = Some(letter);
-                word.get_or_insert_default();
-            }
-            (None, '#') if word.is_none() => {
-                while letters.next_if(|&next| next != '\n').is_some() {}
-            }
-            (None, ' ' | '\t' | '\r') => command.words.extend(word.take()),
-            (None, '>' | '<') => {
-                command.words.extend(word.take());
-                command.words.push(letter.to_string());
-                letters.next_if(|next| matches!(next, '>' | '&'));
-            }
-            (None, ';' | '&' | '|' | '\n' | '(' | ')' | '`') => {
-                command.words.extend(word.take());
-                let piped = letter == '|' && letters.next_if_eq(&'|').is_none();
-                if !command.words.is_empty() {
-                    commands.push(std::mem::take(&mut command));
-                }
-                command.piped |= piped;
-            }
-            _ => word.get_or_insert_default().push(letter),
-        }
-    }
-    command.words.extend(word);
-    commands.extend((!command.words.is_empty()).then_some(command));
-    commands
 }

@@ -9,6 +9,7 @@ mod env;
 mod glob;
 mod net;
 mod path;
+mod shell;
 
 use std::fmt;
 
@@ -16,15 +17,14 @@ use holdpoint_protocol::call::Program;
 use holdpoint_protocol::{Category, Failure};
 use serde_json::{Map, Value, json};
 
-pub use self::blocklist::{
-    ShellCommand, check_blocklist, is_reentry_token, program_name, shell_commands,
-};
+pub use self::blocklist::{check_blocklist, is_reentry_token, program_name};
 pub use self::bounds::{Bounds, Hosts, Paths, Programs, Tools};
 pub use self::env::{ENV_FLOOR, is_dangerous_env, is_env_name};
 pub use self::net::{
     canonical_host, code_class, is_blocked_host, is_blocked_port, is_loopback_literal, is_public,
 };
 pub use self::path::{escapes_project, literal_prefix, normalize_path};
+pub use self::shell::{ShellCommand, shell_commands};
 use crate::catalogue;
 
 /// A `permits:` block. Whatever it does not list is denied.

