@@ -95,7 +95,7 @@ fn a_deletion_names_places_in_the_original_and_keeps_their_order() {
 
 #[test]
 fn patterns_know_every_alphabet() {
-    let unmatched = json!({"offset": -1, "length": 0, "string": null});
+    let unmatched = json!({"offset": -1, "length": 0, "string": null, "name": null});
     for (expression, expected) in [
         (r#"[scan("\\w+")]"#, json!(["Été", "à", "Noël"])),
         (r#"test("^été"; "i")"#, json!(true)),
@@ -106,10 +106,28 @@ fn patterns_know_every_alphabet() {
         (r#"[scan("(x)?(à)")]"#, json!([[null, "à"]])),
         (
             r#"match("(x)?à (N)").captures"#,
-            json!([unmatched, {"offset": 6, "length": 1, "string": "N"}]),
+            json!([unmatched, {"offset": 6, "length": 1, "string": "N", "name": null}]),
         ),
     ] {
         let call = json!({"expression": expression, "input": "Été à Noël"});
+        Run::new().gives("jq", call, expected);
+    }
+}
+
+#[test]
+fn patterns_treat_line_breaks_as_jq_does() {
+    for (expression, expected) in [
+        (r#"test("b$")"#, json!(true)),
+        (r#"test("a$")"#, json!(false)),
+        (r#"sub("b$"; "c")"#, json!("a\nc\n")),
+        (r#"sub("\\s+$"; "")"#, json!("a\nb")),
+        (
+            r#"[test("a.b"; "m", "p", "s")]"#,
+            json!([true, true, false]),
+        ),
+        (r#"test("^b"; "p")"#, json!(false)),
+    ] {
+        let call = json!({"expression": expression, "input": "a\nb\n"});
         Run::new().gives("jq", call, expected);
     }
 }

@@ -46,7 +46,9 @@ fn apply((mut context, input): Cv<Data>, keep: Keep) -> ValR {
     };
     let (regex, text) = (compile(text_of(&pattern)?, flags)?, text_of(&input)?);
     let most = if flags.contains('g') { usize::MAX } else { 1 };
-    let found = regex.captures_iter(text);
+    // jq's `$` also matches before a final line break, which most commands' output has.
+    let line = text.strip_suffix('\n').filter(|_| !regex.is_match(text));
+    let found = regex.captures_iter(line.unwrap_or(text));
     let found = found.filter(|groups| !(flags.contains('n') && groups[0].is_empty()));
 
     let mut parts = Vec::new();
@@ -73,7 +75,7 @@ fn apply((mut context, input): Cv<Data>, keep: Keep) -> ValR {
 /// The whole match, which is `offset` characters into its text, and then each of its groups.
 fn describe(regex: &Regex, groups: &Captures, offset: usize) -> ValR {
     let whole = groups.get_match();
-    let describe = |(group, name): (Option<regex::Match>, Option<&str>)| {
+    let describe = |(index, (group, name)): (usize, (Option<regex::Match>, Option<&str>))| {
         let (offset, length, string) = match group {
             Some(group) => {
                 let before = &whole.as_str()[..group.start() - whole.start()];
@@ -87,13 +89,17 @@ fn describe(regex: &Regex, groups: &Captures, offset: usize) -> ValR {
             ("length", length.into()),
             ("string", string),
         ];
-        let name = name.map(|name| ("name", name.to_owned().into()));
-        let fields = fields.into_iter().chain(name);
+        let name = (
+            "name",
+            name.map_or(Val::Null, |name| name.to_owned().into()),
+        );
+        let fields = fields.into_iter().chain((index > 0).then_some(name));
         Val::from_map(fields.map(|(key, value)| (Val::utf8_str(key), value)))
     };
     groups
         .iter()
         .zip(regex.capture_names())
+        .enumerate()
         .map(describe)
         .collect()
 }
@@ -109,9 +115,8 @@ fn compile(pattern: &str, flags: &str) -> Result<Rc<Regex>, Error> {
     let regex = RegexBuilder::new(pattern)
         .case_insensitive(flags.contains('i'))
         .ignore_whitespace(flags.contains('x'))
-        .multi_line(flags.contains(['m', 'p']))
-        .dot_matches_new_line(flags.contains(['s', 'p']))
-        .swap_greed(flags.contains('l'))
+        // jq's letters are not Perl's: `m` widens the dot, and `s` is the default.
+        .dot_matches_new_line(flags.contains(['m', 'p']))
         .build();
     let regex = Rc::new(regex.map_err(Error::str)?);
     COMPILED.with_borrow_mut(|compiled| {
