@@ -9,7 +9,14 @@ pub(crate) const MAX_VALUES: usize = 5_000_000;
 /// The most bytes of keys that a result may spell out again for the values below them.
 pub(crate) const MAX_REPEATED_BYTES: usize = 256 << 20;
 
-const MAX_QUOTED_LINE: usize = 120;
+/// What people write that is not JSON, and that the parser does not name.
+const STRAYS: [(&str, &str); 5] = [
+    ("//", "comments"),
+    ("/*", "comments"),
+    ("'", "single quotes"),
+    ("NaN", "NaN"),
+    ("Infinity", "Infinity"),
+];
 
 pub(crate) fn without_bom(text: &str) -> &str {
     text.strip_prefix('\u{feff}').unwrap_or(text)
@@ -19,10 +26,13 @@ pub(crate) fn parse_json(text: &str) -> Result<Value, String> {
     let text = without_bom(text);
     check_shape(text)?;
     serde_json::from_str(text).map_err(|error| {
-        // The line shows what the parser cannot name, such as a comment or `NaN`.
-        match text.lines().nth(error.line().saturating_sub(1)) {
-            Some(line) if line.len() <= MAX_QUOTED_LINE => format!("{error}, in `{}`", line.trim()),
-            Some(_) | None => error.to_string(),
+        // The line is not quoted: it may be a part of a secret, which no mask would know.
+        let line = text.lines().nth(error.line().saturating_sub(1));
+        let rest = line.and_then(|line| line.get(error.column().saturating_sub(1)..));
+        let is_here = |start| rest.is_some_and(|rest| rest.starts_with(start));
+        match STRAYS.iter().find(|(start, _)| is_here(*start)) {
+            Some((_, stray)) => format!("{error}: JSON has no {stray}"),
+            None => error.to_string(),
         }
     })
 }
@@ -100,4 +110,18 @@ pub(crate) fn check_paths(value: &Value) -> Result<(), String> {
         ));
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::parse_json;
+
+    #[test]
+    fn an_error_quotes_nothing_of_the_text() {
+        let error = parse_json("{\n  \"password\": \"hush\" oops\n}").unwrap_err();
+        assert!(
+            error.contains("line 2") && !error.contains("hush"),
+            "{error}"
+        );
+    }
 }

@@ -93,7 +93,7 @@ mod tests {
         let error = |bytes: &[u8], mode| decode(bytes.to_vec(), mode).unwrap_err();
         assert!(error(b"\xff", Decode::Text).contains("decode: bytes"));
         assert!(error(b"1\n\nnope\n", Decode::Jsonl).contains("line 3"));
-        assert!(error(b"Warning: old\n{}", Decode::Json).contains("`Warning: old`"));
+        assert!(error(b"Warning: old\n{}", Decode::Json).contains("line 1 column 1"));
         assert!(error(&b"0\n".repeat(6_000_000), Decode::Jsonl).contains("5000000 values"));
     }
 
