@@ -109,3 +109,25 @@ fn an_unknown_request_or_file_is_named() {
     let missing = project.holdpoint(&["request", "recover", "absent.nika", "order-7"]);
     missing.assert_status(2).assert_says("absent.nika");
 }
+
+#[test]
+fn a_record_that_is_cut_short_frees_its_id_only_if_nothing_ran() {
+    let model = ModelServer::echo();
+    let project = shop(&model);
+    let trace = order(&project, &[]).trace().to_owned();
+    let record = files_under(&project.path(".nika/traces/.requests")).remove(0);
+    let whole = project.read(&record);
+    project
+        .run(&["order.nika", "--request-id", "another"])
+        .assert_status(0);
+    for length in [0, 100] {
+        project.write(&record, &whole[..length]);
+        order(&project, &[]).assert_refused("storage_unavailable");
+        assert_eq!(project.effects(EFFECTS), 2);
+    }
+
+    // What a crash leaves, if it tears the reservation.
+    fs::remove_file(trace).unwrap();
+    order(&project, &[]).assert_status(0);
+    assert_eq!(project.effects(EFFECTS), 3);
+}

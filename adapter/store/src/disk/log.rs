@@ -38,7 +38,14 @@ impl Log<'_> {
     /// A line that a crash cut short is passed over. Other damage is an error, unless it leaves
     /// some entry whole.
     pub(crate) fn read<T: DeserializeOwned>(&self) -> Result<Vec<T>> {
-        let bytes = self.files.read(self.path, MAX_BYTES)?.unwrap_or_default();
+        self.read_if_there().map(Option::unwrap_or_default)
+    }
+
+    /// As [`Self::read`], but `None` if there is no such file.
+    pub(crate) fn read_if_there<T: DeserializeOwned>(&self) -> Result<Option<Vec<T>>> {
+        let Some(bytes) = self.files.read(self.path, MAX_BYTES)? else {
+            return Ok(None);
+        };
         let (mut entries, mut damage) = (Vec::new(), None);
         for line in bytes.split(|&byte| byte == b'\n').map(without_padding) {
             match Versioned::decode(line, self.path) {
@@ -50,7 +57,7 @@ impl Log<'_> {
         }
         damage
             .filter(|_| entries.is_empty())
-            .map_or(Ok(entries), Err)
+            .map_or(Ok(Some(entries)), Err)
     }
 
     fn write(&self, file: &mut dyn Append, entry: &impl Serialize) -> Result<()> {

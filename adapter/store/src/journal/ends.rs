@@ -141,7 +141,7 @@ impl Journals<'_> {
         self.read_end(listing).map(drop)
     }
 
-    pub(super) fn opening(self, path: &Path) -> Result<Listing> {
+    pub(crate) fn opening(self, path: &Path) -> Result<Listing> {
         Listing::open(path, self.reader(path)?.next_frame()?)
     }
 

@@ -100,7 +100,7 @@ impl Requests<'_> {
 
     pub(super) fn record(self, run: Digest) -> Result<Option<Record>> {
         let (files, path) = (self.files, &self.record_path(run));
-        let mut entries = Log { files, path }.read::<Entry>()?.into_iter();
+        let mut entries = self.entries(run, &Log { files, path })?.into_iter();
         let Some(first) = entries.next() else {
             return Ok(None);
         };
@@ -123,6 +123,35 @@ impl Requests<'_> {
             nonce,
             current,
         }))
+    }
+
+    /// A record with no whole entry is being written, or was torn before anything ran, unless a
+    /// journal names its run: a reservation is durable before its journal exists.
+    fn entries(self, run: Digest, record: &Log<'_>) -> Result<Vec<Entry>> {
+        match record.read_if_there()? {
+            Some(entries) if entries.is_empty() => {}
+            entries => return Ok(entries.unwrap_or_default()),
+        }
+        let journals = self.store.journals();
+        for trace in journals.paths()?.iter().rev() {
+            let opening = journals.opening(trace).ok();
+            let request = opening.and_then(|it| it.prologue.holdpoint?.request);
+            // Read after the journal, which may be a racer's. It also ends a race's search early.
+            let entries = record.read()?;
+            if !entries.is_empty() {
+                return Ok(entries);
+            }
+            if request.is_some_and(|request| request.run == run) {
+                return Err(Error::Damaged {
+                    path: record.path.to_owned(),
+                    cause: format!(
+                        "it is cut short, and its request ran in {}",
+                        trace.display()
+                    ),
+                });
+            }
+        }
+        Ok(Vec::new())
     }
 
     fn attempts(self, first: &Path, entries: impl Iterator<Item = Entry>) -> Vec<Attempt> {
