@@ -1,6 +1,7 @@
 //! A database that is lost or damaged, and the index that the journals give back.
 
 use std::fs;
+use std::net::TcpStream;
 
 use holdpoint_test_support::{Project, wait_until};
 use serde_json::{Value, json};
@@ -148,4 +149,26 @@ fn a_job_whose_journal_has_changed_is_found_interrupted() {
     project.edit(&project.journals()[0], "echo $N", "echo $M");
     let job = Server::start(&project).expect_job(&id, "interrupted");
     assert_eq!(job["error"]["code"], "journal_unsound");
+}
+
+#[test]
+fn a_queued_job_that_cannot_be_read_keeps_no_other_from_being_recorded() {
+    let project = project();
+    let server = Server::with(&project, &["--workers", "1"]);
+    server.run("busy", "first");
+    project.await_effects("out/busy", 1);
+    let sound = server.run("send", "sound");
+    let marked = json!({"workflow": "hello.nika", "inputs": {"name": "MARK"}});
+    server.submit("damaged", &marked).expect(202);
+    server.terminate();
+    wait_until("it drains", || TcpStream::connect(&server.address).is_err());
+    project.write("out/go", "");
+    server.wait().assert_status(0);
+    let mut database = fs::read(project.path(DATABASE)).unwrap();
+    while let Some(at) = database.windows(5).position(|bytes| bytes == b"\"MARK") {
+        database[at] = b'?';
+    }
+    project.write(DATABASE, database);
+
+    Server::with(&project, &["--workers", "1"]).expect_job(&sound, "succeeded");
 }

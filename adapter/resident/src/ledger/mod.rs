@@ -140,7 +140,7 @@ impl Tables {
     }
 
     /// One operation's failure leaves the others of its batch standing.
-    fn atomically<T>(&self, operation: impl FnOnce(&Self) -> Sql<T>) -> Sql<T> {
+    pub(crate) fn atomically<T>(&self, operation: impl FnOnce(&Self) -> Sql<T>) -> Sql<T> {
         self.execute("SAVEPOINT operation", [])?;
         let result = operation(self);
         if result.is_err() {

@@ -36,11 +36,14 @@ pub(crate) async fn dispatch(shared: Arc<Shared>, hosts: Handle, workers: u32) {
         ended.extend(std::iter::from_fn(|| running.try_join_next()).flatten());
         let is_draining = shared.stop.draining.is_cancelled();
         let free = (!is_draining).then(|| workers.saturating_sub(running.len()));
-        match change_turns(&shared, &ended, free).await {
+        let recorded = change_turns(&shared, &ended, free).await;
+        if recorded.is_ok() {
+            for (turn, standing) in ended.drain(..) {
+                log::turn_ended(&turn.job, &standing);
+            }
+        }
+        match recorded.and_then(|taken| taken) {
             Ok(turns) => {
-                for (turn, standing) in ended.drain(..) {
-                    log::turn_ended(&turn.job, &standing);
-                }
                 for turn in turns {
                     running.spawn_on(work(Arc::clone(&shared), turn), &hosts);
                 }
@@ -64,11 +67,13 @@ pub(crate) async fn dispatch(shared: Arc<Shared>, hosts: Handle, workers: u32) {
 }
 
 /// Records where each turn left its job, and then takes jobs for the `free` workers, if any start.
+///
+/// The inner error is a failure to take jobs, which leaves the ended turns recorded.
 async fn change_turns(
     shared: &Shared,
     ended: &[(Turn, Standing)],
     free: Option<usize>,
-) -> Result<Vec<Turn>, StorageError> {
+) -> Result<Result<Vec<Turn>, StorageError>, StorageError> {
     let ended = ended.iter();
     let ended = ended.map(|(turn, standing)| (turn.job.id.clone(), standing.clone()));
     let (ended, runtime): (Vec<_>, _) = (ended.collect(), shared.runtime.clone());
@@ -78,7 +83,8 @@ async fn change_turns(
             let answered = standing.gates.iter().any(|gate| runtime.is_answered(gate));
             it.end_turn(&id, standing, answered)?;
         }
-        free.map_or(Ok(Vec::new()), |free| it.take(free))
+        let taken = free.map_or(Ok(Vec::new()), |free| it.atomically(|it| it.take(free)));
+        Ok(taken.map_err(StorageError::from))
     });
     changed.await
 }
