@@ -12,6 +12,13 @@ use crate::server::{Server, text};
 
 const DATABASE: &str = ".holdpoint/resident.sqlite";
 
+/// Leaves the stamps, which say that the state root was served.
+fn lose_database(project: &Project) {
+    fs::remove_file(project.path(DATABASE)).unwrap();
+    // Only a resident that was killed leaves one.
+    fs::remove_file(project.path(format!("{DATABASE}-wal"))).ok();
+}
+
 /// What a job's journals know of its record: all but the exact times.
 fn untimed(jobs: Vec<Value>) -> Vec<Value> {
     let untimed = |mut job: Value| {
@@ -41,6 +48,16 @@ fn served_once() -> (Project, String) {
     let id = server.run("send", "k");
     server.expect_job(&id, "succeeded");
     server.stop();
+    (project, id)
+}
+
+/// A project whose resident was killed in the first step of `busy.nika`, under the key `k`.
+fn killed_mid_job() -> (Project, String) {
+    let project = project();
+    let server = Server::start(&project);
+    let id = server.run("busy", "k");
+    project.await_effects("out/busy", 1);
+    server.kill();
     (project, id)
 }
 
@@ -104,7 +121,7 @@ fn a_damaged_database_is_refused_as_it_is_and_the_remedy_works() {
             .assert_says("move it away");
         assert!(fs::read(project.path(DATABASE)).unwrap() == damaged);
     }
-    fs::remove_file(project.path(DATABASE)).unwrap();
+    lose_database(&project);
     assert_key_is_spent(&project, &Server::start(&project), &id);
 }
 
@@ -124,7 +141,7 @@ fn a_lost_database_is_reported_once_even_if_no_job_is_found() {
 #[test]
 fn a_key_is_spent_though_the_database_and_its_record_are_both_lost() {
     let (project, id) = served_once();
-    fs::remove_file(project.path(DATABASE)).unwrap();
+    lose_database(&project);
     fs::remove_dir_all(project.path(".nika/traces/.requests")).unwrap();
     assert_key_is_spent(&project, &Server::start(&project), &id);
 }
@@ -145,7 +162,7 @@ fn a_key_that_an_old_copy_of_the_database_lacks_does_not_run_again() {
 #[test]
 fn a_job_whose_journal_has_changed_is_found_interrupted() {
     let (project, id) = served_once();
-    fs::remove_file(project.path(DATABASE)).unwrap();
+    lose_database(&project);
     project.edit(&project.journals()[0], "echo $N", "echo $M");
     let job = Server::start(&project).expect_job(&id, "interrupted");
     assert_eq!(job["error"]["code"], "journal_unsound");
@@ -171,4 +188,22 @@ fn a_queued_job_that_cannot_be_read_keeps_no_other_from_being_recorded() {
     project.write(DATABASE, database);
 
     Server::with(&project, &["--workers", "1"]).expect_job(&sound, "succeeded");
+}
+
+#[test]
+fn a_job_is_recovered_once_its_journal_is_restored() {
+    let (project, id) = killed_mid_job();
+    lose_database(&project);
+    let journal = project.journals().remove(0);
+    let sound = project.read(&journal);
+    project.write(&journal, sound.replace("out/done", "out/dune"));
+    let server = Server::start(&project);
+    server.expect_job(&id, "interrupted");
+
+    project.write(&journal, sound);
+    server
+        .act(&id, "recover", &json!({"assume": {"busy": ""}}))
+        .expect(200);
+    server.expect_job(&id, "succeeded");
+    assert_eq!(project.effects("out/done"), 1);
 }

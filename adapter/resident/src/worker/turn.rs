@@ -12,7 +12,7 @@ use holdpoint_protocol::approval::Door;
 use holdpoint_protocol::reply::{Code, Reply};
 use holdpoint_protocol::resident::{JobStatus, Problem};
 use holdpoint_runtime::{
-    Caller, Host, Launch, Notice, Prepared, Refusal, RequestId, Resume, Scheduled, Start, Workflow,
+    Caller, Host, Launch, Notice, Refusal, RequestId, Resume, Scheduled, Start, Workflow,
 };
 use holdpoint_store::journal::Summary;
 use holdpoint_store::quote;
@@ -86,8 +86,8 @@ async fn begin(shared: &Shared, turn: &Turn) -> Result<Begun, Refusal> {
     let started = match resumed {
         Some(trace) if turn.intent.cancel => runtime.cancel(&trace, caller(shared)),
         resumed => {
-            let prepared = prepare(shared, turn).await?;
-            runtime.start(launch(shared, turn, prepared, resumed))
+            let workflow = workflow(shared, turn).await?;
+            runtime.start(launch(shared, turn, workflow, resumed))
         }
     };
     match started? {
@@ -98,19 +98,23 @@ async fn begin(shared: &Shared, turn: &Turn) -> Result<Begun, Refusal> {
 }
 
 /// The workflow as it was when the job was accepted.
-async fn prepare(shared: &Shared, turn: &Turn) -> Result<Prepared, Refusal> {
+async fn workflow(shared: &Shared, turn: &Turn) -> Result<Workflow, Refusal> {
     if let Some(capture) = shared.workflows.cached(&turn.accepted.sources) {
-        return Ok(capture.prepared.clone());
+        return Ok(Workflow::Prepared(capture.prepared.clone()));
     }
     let id = turn.job.id.clone();
     let sources = shared.ledger.run(move |it| it.sources(&id)).await;
     let sources = sources.map_err(|error| Refusal::Reply(error.into()))?;
+    // Its journal could not be read when the index was rebuilt.
+    if sources.is_empty() {
+        return Ok(Workflow::OfJournal);
+    }
     let capture = shared.workflows.prepare(&Workflow::Captured(sources))?;
-    Ok(capture.prepared.clone())
+    Ok(Workflow::Prepared(capture.prepared.clone()))
 }
 
-fn launch(shared: &Shared, turn: &Turn, prepared: Prepared, resumed: Option<PathBuf>) -> Launch {
-    let mut launch = Launch::new(Workflow::Prepared(prepared), caller(shared));
+fn launch(shared: &Shared, turn: &Turn, workflow: Workflow, resumed: Option<PathBuf>) -> Launch {
+    let mut launch = Launch::new(workflow, caller(shared));
     launch.job = Some(turn.job.id.clone());
     launch.max_cost_usd = turn.accepted.max_cost_usd;
     launch.approval_ttl_seconds = shared.approval_ttl_seconds;
