@@ -207,3 +207,33 @@ fn a_job_is_recovered_once_its_journal_is_restored() {
     server.expect_job(&id, "succeeded");
     assert_eq!(project.effects("out/done"), 1);
 }
+
+#[test]
+fn a_result_that_differs_from_its_receipt_is_not_served() {
+    let project = project();
+    let server = Server::start(&project);
+    let id = server.run("hello", "k");
+    server.expect_job(&id, "succeeded");
+    server.stop();
+    lose_database(&project);
+    let journal = project.journals().remove(0);
+    let mut forged = project.read(&journal);
+    let output = forged.rfind("world").unwrap();
+    forged.replace_range(output..=output, "W");
+    project.write(&journal, forged);
+
+    let job = Server::start(&project).expect_job(&id, "interrupted");
+    assert_eq!(job["error"]["code"], "receipt_tampered");
+    assert_eq!(job["outputs"], Value::Null);
+}
+
+#[test]
+fn a_found_job_gets_back_the_receipt_that_it_lost() {
+    let (project, id) = served_once();
+    lose_database(&project);
+    let receipt = project.journals()[0].with_extension("receipt.json");
+    let whole = project.read(&receipt);
+    project.write(&receipt, "");
+    Server::start(&project).expect_job(&id, "succeeded");
+    assert_eq!(project.read(&receipt), whole);
+}

@@ -10,6 +10,8 @@ use holdpoint_protocol::Timestamp;
 use holdpoint_protocol::journal::Sources;
 use holdpoint_protocol::reply::Reply;
 use holdpoint_protocol::resident::{Job, JobStatus};
+use holdpoint_store::journal::Summary;
+use holdpoint_store::requests::Standing as Run;
 use holdpoint_store::{Error, Store};
 
 use crate::ledger::{Accepted, Found, Standing, slot_of};
@@ -49,8 +51,13 @@ pub(crate) fn jobs(store: Store, folder: PathBuf) -> Result<impl Iterator<Item =
 fn read(store: &Store, folder: &Path, span: Span) -> Option<Found> {
     let listing = store.journals().listing(&span.newest).ok()?;
     let run = listing.prologue.holdpoint?;
-    let (standing, sources) = match store.journals().summary(&span.newest) {
-        Ok(summary) => (summary.report().into(), summary.sources),
+    let request = run.request?;
+    let evidence = store.requests().inspect(request.run).ok().flatten();
+    let evidence = evidence.filter(|evidence| evidence.request == request);
+    let (judged, summary) = evidence.map_or((None, None), |it| (Some(it.standing), it.summary));
+    let summary = summary.map_or_else(|| store.journals().summary(&span.newest), Ok);
+    let (standing, sources) = match summary {
+        Ok(summary) => (standing_of(&summary, judged.as_ref()), summary.sources),
         Err(error) => {
             let standing = Standing {
                 error: Some(Reply::from(error).into()),
@@ -65,7 +72,6 @@ fn read(store: &Store, folder: &Path, span: Span) -> Option<Found> {
         inputs,
         scheduled,
     } = sources.unwrap_or_default();
-    let request = run.request?;
     let workflow = run.file.strip_prefix(folder).unwrap_or(&run.file);
     let slot = slot_of(&request, scheduled.missed);
     let mut job = Job::queued(
@@ -87,6 +93,18 @@ fn read(store: &Store, folder: &Path, span: Span) -> Option<Found> {
         accepted,
         files,
     })
+}
+
+/// Only its receipt vouches for a journal's last line, so any other result is left to a turn.
+fn standing_of(summary: &Summary, judged: Option<&Run>) -> Standing {
+    let report = summary.report();
+    if report.status.is_finished() && judged != Some(&Run::Finished) {
+        return Standing {
+            trace: Some(report.trace),
+            ..Standing::new(JobStatus::Queued)
+        };
+    }
+    report.into()
 }
 
 fn moment(at: Timestamp) -> Option<jiff::Timestamp> {
