@@ -89,7 +89,7 @@ fn every_job_that_began_is_found_again_and_goes_on() {
     let running = server.run("busy", "running");
     project.await_effects("out/busy", 1);
     server.kill();
-    fs::remove_dir_all(project.path(".holdpoint")).unwrap();
+    lose_database(&project);
     fs::remove_file(project.path("pay.nika")).unwrap();
 
     let mut server = Server::start(&project);
@@ -236,4 +236,68 @@ fn a_found_job_gets_back_the_receipt_that_it_lost() {
     project.write(&receipt, "");
     Server::start(&project).expect_job(&id, "succeeded");
     assert_eq!(project.read(&receipt), whole);
+}
+
+#[test]
+fn a_new_state_root_adopts_no_job_and_repeats_no_key() {
+    let (project, done) = served_once();
+    let first = Server::start(&project);
+    let paused = first.run("pay", "paused");
+    first.ticket(&paused);
+
+    for _ in 0..2 {
+        let other = Server::with(&project, &["--state-root", "other"]);
+        assert!(other.jobs("").is_empty());
+        other.terminate();
+        assert!(!other.wait().stderr.contains("was missing"));
+    }
+    let other = Server::with(&project, &["--state-root", "other"]);
+    assert_eq!(other.run("send", "k"), done);
+    other.expect_job(&done, "succeeded");
+    let conflict = other.expect_job(&other.run("hello", "paused"), "failed");
+    assert_eq!(conflict["error"]["code"], "request_conflict");
+    assert_eq!(project.effects("out/sent"), 1);
+}
+
+#[test]
+fn a_copied_project_goes_on_with_a_job_only_when_asked() {
+    let original = project();
+    let server = Server::start(&original);
+    let id = server.run("pay", "k");
+    server.ticket(&id);
+    server.stop();
+
+    for is_rebuilt in [true, false] {
+        let copy = project();
+        copy.copy_in(&original.path(".nika/traces"), ".nika/traces");
+        if is_rebuilt {
+            copy.copy_in(&original.path(".holdpoint"), ".holdpoint");
+            lose_database(&copy);
+        }
+        let server = Server::start(&copy);
+        if !is_rebuilt {
+            server.run("pay", "k");
+        }
+        let job = server.expect_job(&id, "interrupted");
+        assert!(
+            text(&job["error"]["message"]).contains("belongs to"),
+            "{job}"
+        );
+        assert_eq!(copy.journals().len(), 1);
+        copy.holdpoint(&["jobs", "cancel", &id]).assert_status(0);
+    }
+}
+
+#[test]
+fn a_job_of_another_folder_can_be_recovered() {
+    let (original, id) = killed_mid_job();
+    let copy = project();
+    copy.copy_in(&original.path(".nika/traces"), ".nika/traces");
+    let server = Server::start(&copy);
+    server.expect_job(&server.run("busy", "k"), "interrupted");
+    server
+        .act(&id, "recover", &json!({"assume": {"busy": ""}}))
+        .expect(200);
+    server.expect_job(&id, "succeeded");
+    assert_eq!(copy.effects("out/done"), 1);
 }

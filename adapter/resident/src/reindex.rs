@@ -1,4 +1,4 @@
-//! Finds the project's jobs in its journals, for a database that has yet to index them.
+//! Finds the project's jobs in its journals, for a state root that has lost its database.
 //!
 //! A journal knows all of a job but what was never begun, so the queue and the schedules are not
 //! found here. Nothing is written, and nothing is run.
@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 
 use holdpoint_protocol::Timestamp;
 use holdpoint_protocol::journal::Sources;
-use holdpoint_protocol::reply::Reply;
+use holdpoint_protocol::reply::{Code, Reply};
 use holdpoint_protocol::resident::{Job, JobStatus};
-use holdpoint_store::journal::Summary;
+use holdpoint_store::journal::{Listing, Summary};
 use holdpoint_store::requests::Standing as Run;
 use holdpoint_store::{Error, Store};
 
@@ -57,7 +57,10 @@ fn read(store: &Store, folder: &Path, span: Span) -> Option<Found> {
     let (judged, summary) = evidence.map_or((None, None), |it| (Some(it.standing), it.summary));
     let summary = summary.map_or_else(|| store.journals().summary(&span.newest), Ok);
     let (standing, sources) = match summary {
-        Ok(summary) => (standing_of(&summary, judged.as_ref()), summary.sources),
+        Ok(summary) => (
+            standing_of(store, &summary, judged.as_ref()),
+            summary.sources,
+        ),
         Err(error) => {
             let standing = Standing {
                 error: Some(Reply::from(error).into()),
@@ -95,16 +98,40 @@ fn read(store: &Store, folder: &Path, span: Span) -> Option<Found> {
     })
 }
 
-/// Only its receipt vouches for a journal's last line, so any other result is left to a turn.
-fn standing_of(summary: &Summary, judged: Option<&Run>) -> Standing {
+fn standing_of(store: &Store, summary: &Summary, judged: Option<&Run>) -> Standing {
     let report = summary.report();
-    if report.status.is_finished() && judged != Some(&Run::Finished) {
-        return Standing {
-            trace: Some(report.trace),
-            ..Standing::new(JobStatus::Queued)
-        };
+    let is_finished = report.status.is_finished();
+    let (status, error) = match refuse_foreign(store, &summary.listing) {
+        // Only its receipt vouches for a journal's last line, so any other result is left to a turn.
+        _ if is_finished && judged != Some(&Run::Finished) => (JobStatus::Queued, None),
+        Err(reply) if !is_finished => (JobStatus::Interrupted, Some(reply.into())),
+        _ => return report.into(),
+    };
+    Standing {
+        error,
+        trace: Some(report.trace),
+        ..Standing::new(status)
     }
-    report.into()
+}
+
+/// Refuses an unfinished run that began or went on in another folder, which may yet finish it.
+pub(crate) fn refuse_foreign(store: &Store, listing: &Listing) -> Result<(), Reply> {
+    let Some(run) = listing.run() else {
+        return Ok(());
+    };
+    let began = store.for_project(&run.root);
+    let went_on = listing.superseded_by.as_deref().and_then(Path::parent);
+    let mut folders = went_on.into_iter().chain([began.traces()]);
+    let Some(other) = folders.find(|folder| *folder != store.traces()) else {
+        return Ok(());
+    };
+    let message = format!(
+        "this job's run belongs to {}, and may have gone on there",
+        other.display()
+    );
+    let job = run.job.as_deref().unwrap_or("ID");
+    let next = format!("if it should go on here, run `holdpoint jobs recover {job}`");
+    Err(Reply::new(Code::RecoveryRequired, message, next))
 }
 
 fn moment(at: Timestamp) -> Option<jiff::Timestamp> {

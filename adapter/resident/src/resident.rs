@@ -79,7 +79,6 @@ impl Resident {
         let runtime = Runtime::new(&config.root, config.env)
             .map_err(|refusal| Error::Runtime(refusal.to_string()))?
             .protecting(vec![token_file.clone()], vec![state.path().to_owned()]);
-        state.stamp()?;
         let board = Arc::new(Board::default());
         let server = Builder::new_current_thread()
             .enable_all()
@@ -87,9 +86,11 @@ impl Resident {
             .build()
             .map_err(Error::System)?;
         let path = state.database()?;
-        let opened = open_ledger(&path, &board, runtime.store(), &folder);
+        let opened = open_ledger(&path, &board, &state, runtime.store(), &folder);
         let opened = server.block_on(opened);
         let (ledger, found) = opened.map_err(|cause| Error::Storage { path, cause })?;
+        // After the database, so that a first start that fails is not taken for a loss of it.
+        state.stamp()?;
         let warning = (found > 0 || state.has_lost_its_database()).then(|| {
             format!(
                 "the resident's database was missing, so its index was rebuilt from the journals \
@@ -189,12 +190,16 @@ impl Resident {
 async fn open_ledger(
     path: &Path,
     board: &Arc<Board>,
+    state: &StateRoot,
     store: &Store,
     folder: &Path,
 ) -> Result<(Ledger, usize), StorageError> {
     let ledger = Ledger::open(path, Arc::clone(board))?;
     let mut found = 0;
-    if !ledger.run(Tables::is_indexed).await? {
+    if !state.was_served() {
+        // Any job in the journals is another state root's.
+        ledger.run(|it| it.index(std::iter::empty())).await?;
+    } else if !ledger.run(Tables::is_indexed).await? {
         match reindex::jobs(store.clone(), folder.to_owned()) {
             Ok(jobs) => found = ledger.run(|it| it.index(jobs)).await?,
             // The next start tries again.

@@ -41,8 +41,9 @@ pub fn observe(root: &Path) -> Result<Option<ResidentFacts>, Error> {
 /// A state root that this process may write.
 pub(crate) struct StateRoot {
     path: PathBuf,
-    /// An earlier resident left its stamps, and its database is gone.
-    has_lost_its_database: bool,
+    /// An earlier resident left its stamps.
+    was_served: bool,
+    had_database: bool,
     _lease: FileLock,
 }
 
@@ -68,7 +69,8 @@ impl StateRoot {
         let database = path.join(DATABASE_FILE).metadata();
         Ok(Self {
             path: path.canonicalize().map_err(Error::at(path))?,
-            has_lost_its_database: was_served && !database.is_ok_and(|file| file.len() > 0),
+            was_served,
+            had_database: database.is_ok_and(|file| file.len() > 0),
             _lease: lease,
         })
     }
@@ -77,8 +79,12 @@ impl StateRoot {
         &self.path
     }
 
+    pub(crate) fn was_served(&self) -> bool {
+        self.was_served
+    }
+
     pub(crate) fn has_lost_its_database(&self) -> bool {
-        self.has_lost_its_database
+        self.was_served && !self.had_database
     }
 
     /// Creates the database's file for its owner alone, since it holds inputs and outputs.

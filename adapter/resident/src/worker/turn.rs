@@ -20,6 +20,7 @@ use holdpoint_store::requests::Standing as Run;
 
 use crate::board::Live;
 use crate::ledger::{Standing, Turn};
+use crate::reindex::refuse_foreign;
 use crate::shared::Shared;
 use crate::workflows::problem_of;
 
@@ -74,7 +75,14 @@ async fn begin(shared: &Shared, turn: &Turn) -> Result<Begun, Refusal> {
                 tokio::time::sleep(HELD_RETRY).await;
                 return Ok(Begun::Again);
             }
-            Run::Paused | Run::Interrupted if run.request == *request => run.trace,
+            Run::Paused | Run::Interrupted if run.request == *request => {
+                // Once the job has been seen with its journal, only a person queues a foreign one.
+                let is_unasked = turn.job.trace.is_none() && !turn.intent.cancel;
+                if let Some(summary) = run.summary.filter(|_| is_unasked) {
+                    refuse_foreign(runtime.store(), &summary.listing).map_err(Refusal::Reply)?;
+                }
+                run.trace
+            }
             // The judge says whether it is this job's result, or why it cannot be.
             _ => {
                 let known = requests.lookup(request, Path::new(&turn.job.workflow));
