@@ -3,6 +3,7 @@
 mod cleanups;
 mod interrupts;
 mod journals;
+mod old_journals;
 mod random_kills;
 mod unknown_outcomes;
 

@@ -100,6 +100,18 @@ pub fn called_by<'a>(workflow: &'a Workflow, step: &Step) -> Option<&'a Workflow
     child_of(task_at(workflow, step)?)
 }
 
+/// The tasks that the task `step` cleans up after. `None` if `workflow` has no such task.
+pub(crate) fn cleaned_up_by(workflow: &Workflow, step: &Step) -> Option<Vec<Step>> {
+    let caller = step.caller();
+    let own = match &caller {
+        Some(caller) => called_by(workflow, caller)?,
+        None => workflow,
+    };
+    let cleanup = own.task(step.task()).filter(|_| step.is_task())?;
+    let tasks = cleanup.unwinds.iter().map(|&id| &own[id]);
+    Some(tasks.map(|task| task_step(caller.as_ref(), task)).collect())
+}
+
 /// The step of `task` in the workflow that `caller` called, or in the outermost one.
 pub(crate) fn task_step(caller: Option<&Step>, task: &Task) -> Step {
     match caller {

@@ -1,4 +1,4 @@
-//! Corrects a memory by a person's word, by the claim root, or by a later journal.
+//! Corrects a memory by a person's word, or by the claim root.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -7,7 +7,7 @@ use holdpoint_language::Workflow;
 use holdpoint_protocol::approval::Decision;
 use holdpoint_protocol::call::Impact;
 use holdpoint_protocol::journal::{CallReturned, Settlement, Started};
-use holdpoint_protocol::{Cause, Class, Step, Timestamp};
+use holdpoint_protocol::{Class, Step};
 use serde_json::Value;
 
 use super::{Memory, covers};
@@ -100,61 +100,6 @@ impl Memory {
         for step in unused {
             self.settled.remove(&step);
         }
-    }
-
-    /// Takes in what the same run went on to do after `since`, in the journal that `later` folds.
-    /// An old copy of a journal then repeats none of it.
-    pub fn catch_up(&mut self, mut later: Self, since: Timestamp) {
-        self.settled.retain(|_, own| !later.is_repeating(own));
-        let is_news = |settled: &Settlement| {
-            // A repeat with the same result changes nothing here, and the next old copy needs it.
-            let repeats = |own: &Settlement| {
-                (own.input_hash, &own.outcome) == (settled.input_hash, &settled.outcome)
-            };
-            let own = self.settled.get(&settled.task);
-            settled.ended_at >= since && !settled.overridden && own.is_none_or(repeats)
-        };
-        later.settled.retain(|_, settled| is_news(settled));
-        // A gate finds its decision in the claim root when it is reached. One inside a step that
-        // ended badly is not reached again, and must guard what follows all the same.
-        let ended_badly = later.settled.values();
-        let ended_badly = ended_badly.filter(|it| it.outcome.cause != Cause::Normal);
-        let ended_badly: BTreeSet<_> = ended_badly.map(|it| it.task.clone()).collect();
-        for (step, known) in later.gates {
-            if covers(&ended_badly, &step) {
-                self.gates.insert(step, known);
-            } else {
-                later.settled.remove(&step);
-                later.returned.remove(&step);
-            }
-        }
-        for (step, settled) in later.settled {
-            self.unsettled.remove(&step);
-            self.settle(settled);
-        }
-        for (step, returned) in later.returned {
-            // A result bears no time. One that was asked for again there too is the new one.
-            let is_outdated = self.is_again(&step) && !covers(&later.again, &step);
-            if !is_outdated && !self.settled.contains_key(&step) {
-                self.keep(returned);
-            }
-        }
-        for (step, started) in later.unsettled {
-            if !self.settled.contains_key(&step) {
-                self.unsettled.insert(step, started);
-            }
-        }
-        self.again.extend(later.again);
-    }
-
-    /// Whether the side effect that gave `settled` has been started again here, and has not settled.
-    fn is_repeating(&self, settled: &Settlement) -> bool {
-        let step = &settled.task;
-        let is_due = || self.is_again(step) && !self.settled.contains_key(step);
-        let started = self.unsettled.get(step).map(|it| it.input_hash);
-        let returned = self.returned.get(step).filter(|_| is_due());
-        let call = started.or(returned.map(|it| it.input_hash));
-        settled.impact == Some(Impact::SideEffect) && call.is_some() && call == settled.input_hash
     }
 
     fn is_used(&self, workflow: &Workflow, overridden: &Settlement) -> bool {

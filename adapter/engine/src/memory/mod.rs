@@ -1,12 +1,13 @@
-//! What a resume may reuse: folded from a journal (`fold`), and then corrected (`amend`).
+//! What a resume may reuse: folded from a journal (`fold`), and then corrected (`catch_up`, `amend`).
 
 mod amend;
+mod catch_up;
 mod fold;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use holdpoint_protocol::Step;
 use holdpoint_protocol::journal::{CallReturned, Inherited, KnownGate, Settlement, Started};
+use holdpoint_protocol::{Class, Step};
 
 pub use self::amend::UnknownStep;
 
@@ -63,6 +64,13 @@ impl Memory {
     /// Notes that `step` has been reused whole, so that nothing inside it will run.
     pub(crate) fn pass_over(&mut self, step: &Step) {
         take_within(&mut self.unsettled, step);
+    }
+
+    /// Whether the call of `step` is known to have given a result.
+    pub fn has_succeeded(&self, step: &Step) -> bool {
+        let settled = self.settled.get(step);
+        settled.is_some_and(|it| it.outcome.class == Class::Success)
+            || self.returned.contains_key(step)
     }
 
     pub(crate) fn has_results_in(&self, step: &Step) -> bool {

@@ -4,14 +4,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use holdpoint_engine::Memory;
+use holdpoint_protocol::Step;
 use holdpoint_protocol::approval::{Nonce, ReleaseOutcome};
-use holdpoint_protocol::journal::Provenance;
 use holdpoint_protocol::request::Request;
 use holdpoint_store::claims::{Claims, ReleaseState};
 use holdpoint_store::journal::Listing;
 use holdpoint_store::requests::Standing;
 
-use super::Past;
+use super::{Past, resume_command};
+use crate::start::Makings;
 use crate::tickets::Tickets;
 use crate::{Refusal, Runtime, releases};
 
@@ -21,7 +22,7 @@ impl Runtime {
     pub(super) fn correct(
         &self,
         past: &Past,
-        next: &mut Provenance,
+        next: &mut Makings,
         memory: &mut Memory,
     ) -> Result<Option<&'static str>, Refusal> {
         let Some(run) = past.run() else {
@@ -29,7 +30,7 @@ impl Runtime {
                 "this is another engine's journal, so every task runs again",
             ));
         };
-        if run.claim_root != next.claim_root {
+        if run.claim_root != next.provenance.claim_root {
             memory.forget_gates();
             return Ok(Some(
                 "this journal was written under another claim root, whose decisions cannot be checked here, so its gates ask afresh",
@@ -40,18 +41,40 @@ impl Runtime {
         if let Some(request) = &run.request
             && ((newest.is_none() && !past.has_ended) || self.is_open(request, past)?)
         {
-            next.request = Some(request.clone());
+            next.provenance.request = Some(request.clone());
         }
         // The claim root guards what was approved even if that journal is gone or damaged.
         let later = newest.and_then(|newest| Past::read(&self.store, &newest).ok());
         // What was done in a copy of the project was not done in this one.
         let is_here = |later: &Past| later.run().is_some_and(|run| run.root == self.root());
         if let Some(later) = later.filter(is_here) {
-            memory.catch_up(later.memory, past.last_frame_at);
+            let workflow = &next.prepared.checked.workflow;
+            memory.catch_up(workflow, later.memory, past.last_frame_at);
         }
         confirm_decisions(self.tickets(), memory)?;
         consult_releases(self.store.claims(), memory)?;
         Ok(None)
+    }
+
+    /// Refuses to run `step` again for an outcome that `past` does not know and its run has learnt.
+    /// The same `--from`, given twice, would otherwise repeat it.
+    pub(super) fn refuse_if_known(
+        &self,
+        step: &Step,
+        past: &Past,
+        memory: &Memory,
+    ) -> Result<(), Refusal> {
+        let Some(run) = past.run().filter(|_| memory.has_succeeded(step)) else {
+            return Ok(());
+        };
+        let newest = self.newest_journal(run.run_nonce, None)?;
+        let Some(newest) = newest.filter(|newest| *newest != past.path) else {
+            return Ok(());
+        };
+        Err(Refusal::Usage(format!(
+            "`{step}` has succeeded since this journal was written; the run went on in a later one: `{}`",
+            resume_command(run, &newest)
+        )))
     }
 
     /// The newest journal of a run. `first` may be its first, and is tried before any search.
