@@ -11,6 +11,7 @@ mod failure;
 pub mod framing;
 pub mod inert;
 pub mod journal;
+pub mod json;
 pub mod model;
 mod outcome;
 pub mod preview;

@@ -1,5 +1,6 @@
 //! The limits on the values that a call makes, and JSON text read within them.
 
+use holdpoint_protocol::json::unquoted;
 use serde_json::Value;
 
 /// The deepest value. A journal can always hold it and read it back.
@@ -52,13 +53,9 @@ pub(crate) fn parse_json_lines(text: &str) -> Result<Value, String> {
 
 /// Holds JSON text to the limits before any value is built. Its syntax is for the parser to judge.
 fn check_shape(text: &str) -> Result<(), String> {
-    let (mut depth, mut values, mut is_quoted) = (0_usize, 0, false);
-    let mut bytes = text.bytes();
-    while let Some(byte) = bytes.next() {
+    let (mut depth, mut values) = (0_usize, 0);
+    for byte in unquoted(text) {
         match byte {
-            b'"' => is_quoted = !is_quoted,
-            b'\\' => _ = bytes.next(),
-            _ if is_quoted => {}
             b'[' | b'{' => (depth, values) = (depth + 1, values + 1),
             b']' | b'}' => depth = depth.saturating_sub(1),
             b',' => values += 1,

@@ -62,16 +62,8 @@ impl Request {
 
 /// How many values are inside `json`, which is well formed. An empty list or object holds one.
 fn count_values(json: &str) -> usize {
-    let (mut bytes, mut is_in_string, mut count) = (json.bytes(), false, 0);
-    while let Some(byte) = bytes.next() {
-        match byte {
-            b'\\' => _ = bytes.next(),
-            b'"' => is_in_string = !is_in_string,
-            b',' | b'[' | b'{' if !is_in_string => count += 1,
-            _ => {}
-        }
-    }
-    count
+    let opens_a_value = |byte: &u8| matches!(byte, b',' | b'[' | b'{');
+    crate::json::unquoted(json).filter(opens_a_value).count()
 }
 
 /// The body of a response or an event. The default is none, as an acknowledgement has.
