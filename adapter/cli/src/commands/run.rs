@@ -141,9 +141,7 @@ impl Recovering {
         let from = self.from.iter().map(|task| task.as_str().into());
         Resume {
             from: from.collect(),
-            assume: by_step(self.assume, |text| {
-                text.parse().unwrap_or(Value::String(text))
-            }),
+            assume: by_step(self.assume, assumed_output),
             ..Resume::of(trace)
         }
     }
@@ -161,6 +159,11 @@ impl Request {
 fn by_step<T>(pairs: Vec<(String, String)>, read: impl Fn(String) -> T) -> Vec<(Step, T)> {
     let by_step = |(task, text): (String, String)| (task.as_str().into(), read(text));
     pairs.into_iter().map(by_step).collect()
+}
+
+/// The value of an `--assume`: JSON, or else text.
+pub(super) fn assumed_output(text: String) -> Value {
+    text.parse().unwrap_or(Value::String(text))
 }
 
 pub(super) fn pair(text: &str) -> Result<(String, String), &'static str> {

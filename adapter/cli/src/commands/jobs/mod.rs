@@ -9,10 +9,9 @@ use holdpoint_protocol::resident::{
     AnswerBody, Job, JobFilter, JobPage, JobStatus, OneOrMany, Recovery, Submission,
 };
 use holdpoint_runtime::Caller;
-use serde_json::Value;
 
 use self::remote::{Inputs, Remote};
-use super::run::pair;
+use super::run::{assumed_output, pair};
 use crate::exit::Exit;
 use crate::{process, render};
 
@@ -140,11 +139,12 @@ pub(crate) struct Recover {
 
 impl Recover {
     async fn send(self, client: &Client) -> Result<Job, Error> {
-        let output = |text: String| text.parse().unwrap_or(Value::String(text));
         let assume = self.assume.into_iter();
         let recovery = Recovery {
             from: OneOrMany::Many(self.from),
-            assume: assume.map(|(task, text)| (task, output(text))).collect(),
+            assume: assume
+                .map(|(task, text)| (task, assumed_output(text)))
+                .collect(),
         };
         client.recover(&self.id, &recovery).await
     }
