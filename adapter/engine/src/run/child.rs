@@ -14,14 +14,14 @@ use crate::AfterFailure;
 use crate::limits::past_limit;
 use crate::lineage::Lineage;
 
-/// The most calls of child workflows in one run. Each has a journal of its own.
-const MAX_CHILD_CALLS: usize = 100_000;
+/// The most calls of child workflows in one run. Each has a journal of its own, and all their steps
+/// must fit in the parent's too.
+const MAX_CHILD_CALLS: usize = 50_000;
 
 impl Run {
     pub(super) fn open_child(&mut self, id: JobId, path: String, args: Map<String, Value>) {
-        if self.instances.len() > MAX_CHILD_CALLS {
-            let message = format!("a run may call child workflows at most {MAX_CHILD_CALLS} times");
-            return self.hold_failure(id, past_limit(message), AfterFailure::Fail, false);
+        if let Err(error) = self.check_child_calls(1) {
+            return self.hold_failure(id, error, AfterFailure::Fail, false);
         }
         let job = &self.jobs[id];
         let parent = &self.instances[job.instance];
@@ -68,6 +68,17 @@ impl Run {
         let started = self.opening(id, call.note(), Some(call));
         let instance = self.open(child);
         self.open_container(id, started, Body::Child(instance));
+    }
+
+    /// Refuses `more` calls of children, if the run has no room for them.
+    pub(super) fn check_child_calls(&self, more: usize) -> Result<(), Failure> {
+        let made = self.instances.len() - 1;
+        if made + more <= MAX_CHILD_CALLS {
+            return Ok(());
+        }
+        Err(past_limit(format!(
+            "a run may call child workflows at most {MAX_CHILD_CALLS} times"
+        )))
     }
 
     /// Every task of the child `instance` has settled, and `id` called it.

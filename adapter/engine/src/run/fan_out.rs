@@ -13,9 +13,10 @@ use super::{JobId, Run, Work};
 use crate::AfterFailure;
 use crate::limits::past_limit;
 use crate::lineage::Lineage;
+use crate::scope::is_per_item;
 
-/// The most items that a fan-out takes.
-const MAX_ITEMS: usize = 1_000_000;
+/// The most items that a fan-out takes. One journal has room for this many small calls.
+const MAX_ITEMS: usize = 100_000;
 
 /// The most iterations that are under way at once, whatever `max_parallel` allows.
 const MAX_WIDTH: usize = 512;
@@ -85,9 +86,8 @@ impl FanOut {
 impl Run {
     pub(super) fn open_fan_out(&mut self, id: JobId, items: Vec<Value>) {
         let count = items.len();
-        if count > MAX_ITEMS {
-            let message = format!("`for_each` has {count} items, and the limit is {MAX_ITEMS}");
-            return self.hold_failure(id, past_limit(message), AfterFailure::Fail, false);
+        if let Err(error) = self.check_items(id, count) {
+            return self.hold_failure(id, error, AfterFailure::Fail, false);
         }
         let task = self.task_of(id);
         let for_each = task.for_each.as_deref();
@@ -149,6 +149,20 @@ impl Run {
             }
         }
         self.advance_fan_out(id);
+    }
+
+    /// Refuses, before any of it has run, a fan-out that could not finish.
+    fn check_items(&self, id: JobId, count: usize) -> Result<(), Failure> {
+        if count > MAX_ITEMS {
+            let message = format!("`for_each` has {count} items, and the limit is {MAX_ITEMS}");
+            return Err(past_limit(message));
+        }
+        let task = self.task_of(id);
+        let may_skip = task.when.as_ref().is_some_and(|it| is_per_item(task, it));
+        match task.verb.child() {
+            Some(_) if !may_skip => self.check_child_calls(count),
+            _ => Ok(()),
+        }
     }
 
     /// Starts as many iterations as there is room for, or concludes once none is left.
