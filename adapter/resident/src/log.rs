@@ -8,6 +8,7 @@ use std::io::Write;
 use std::sync::LazyLock;
 use std::sync::mpsc::{SyncSender, sync_channel};
 
+use holdpoint_protocol::inert::Inert;
 use holdpoint_protocol::resident::{Job, JobStatus};
 use jiff::Timestamp;
 
@@ -45,6 +46,5 @@ pub(crate) fn turn_ended(job: &Job, standing: &Standing) {
 
 pub(crate) fn say(text: impl Display) {
     // Users' text must neither forge a line nor steer a terminal.
-    let text = text.to_string().replace(char::is_control, " ");
-    let _ = LINES.try_send(format!("{:.0} {text}", Timestamp::now()));
+    let _ = LINES.try_send(format!("{:.0} {}", Timestamp::now(), Inert(text)));
 }
