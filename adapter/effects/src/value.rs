@@ -26,16 +26,18 @@ pub(crate) fn without_bom(text: &str) -> &str {
 pub(crate) fn parse_json(text: &str) -> Result<Value, String> {
     let text = without_bom(text);
     check_shape(text)?;
-    serde_json::from_str(text).map_err(|error| {
-        // The line is not quoted: it may be a part of a secret, which no mask would know.
-        let line = text.lines().nth(error.line().saturating_sub(1));
-        let rest = line.and_then(|line| line.get(error.column().saturating_sub(1)..));
-        let is_here = |start| rest.is_some_and(|rest| rest.starts_with(start));
-        match STRAYS.iter().find(|(start, _)| is_here(*start)) {
-            Some((_, stray)) => format!("{error}: JSON has no {stray}"),
-            None => error.to_string(),
-        }
-    })
+    serde_json::from_str(text).map_err(|error| explain(&error, text))
+}
+
+/// What is wrong with `text`. No line is quoted: it may hold a secret that no mask would know.
+pub(crate) fn explain(error: &serde_json::Error, text: &str) -> String {
+    let line = text.lines().nth(error.line().saturating_sub(1));
+    let rest = line.and_then(|line| line.get(error.column().saturating_sub(1)..));
+    let is_here = |start| rest.is_some_and(|rest| rest.starts_with(start));
+    match STRAYS.iter().find(|(start, _)| is_here(*start)) {
+        Some((_, stray)) => format!("{error}: JSON has no {stray}"),
+        None => error.to_string(),
+    }
 }
 
 /// One value for each line that is not blank.

@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::settings::read_small_text;
+use crate::value::explain;
 use crate::{Environment, Setup};
 
 pub(crate) const FILE: &str = ".mcp.json";
@@ -54,15 +55,8 @@ impl Config {
         let path = setup.root.join(FILE);
         let text = read_small_text(&path)
             .map_err(|error| format!("cannot read {}: {error}", path.display()))?;
-        serde_json::from_str(&text).map_err(|error| {
-            // Its lines may hold tokens, so none is quoted.
-            let rule = if error.is_syntax() {
-                "; it is plain JSON, with no comments"
-            } else {
-                ""
-            };
-            format!("{FILE} is not valid: {error}{rule}")
-        })
+        serde_json::from_str(&text)
+            .map_err(|error| format!("{FILE} is not valid: {}", explain(&error, &text)))
     }
 
     pub(super) fn names(&self) -> impl Iterator<Item = &str> {
