@@ -91,6 +91,14 @@ impl From<Error> for Reply {
                 Code::JournalUnsound,
                 "restore the journal from a copy, or run the workflow afresh",
             ),
+            Error::Overflow {
+                flaw: Flaw::TooLarge,
+                ..
+            } => (
+                Code::StorageUnavailable,
+                "split the work over several runs, since a resume records each step that it \
+                 reuses, and so gets only somewhat further",
+            ),
             Error::Overflow { .. } => (
                 Code::StorageUnavailable,
                 "keep large data in files, and pass their paths between tasks",
