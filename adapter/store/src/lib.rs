@@ -16,5 +16,5 @@ mod store;
 
 pub use changes::{Change, ChangeSet, Pending};
 pub use error::{Error, Flaw, Result};
-pub use shell::quote;
+pub use shell::{quote, resume_command};
 pub use store::Store;

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use holdpoint_protocol::journal::Provenance;
+
 /// `word` as a shell reads it back, so that a suggested command can be pasted.
 pub fn quote(word: &str) -> String {
     let is_plain = |c: char| c.is_alphanumeric() || "_-./:@%+=,".contains(c);
@@ -10,6 +12,13 @@ pub fn quote(word: &str) -> String {
     } else {
         format!("'{}'", word.replace('\'', r"'\''"))
     }
+}
+
+/// The command that resumes `trace`, as a shell in the project reads it.
+pub fn resume_command(run: &Provenance, trace: &Path) -> String {
+    let in_project = |path: &Path| quote_path(path.strip_prefix(&run.root).unwrap_or(path));
+    let (file, trace) = (in_project(&run.file), in_project(trace));
+    format!("holdpoint run {file} --resume {trace}")
 }
 
 pub(crate) fn quote_path(path: &Path) -> String {

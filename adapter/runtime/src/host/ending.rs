@@ -9,10 +9,11 @@ use holdpoint_protocol::journal::{Ending, Event, Paused};
 use holdpoint_protocol::reply::{Code, Reply};
 use holdpoint_protocol::{Report, Status};
 use holdpoint_store::claims::Lease;
+use holdpoint_store::resume_command;
 use serde_json::Map;
 
 use super::{Host, Notice, Retry};
-use crate::resume::{Past, Purpose, Resumption, resume_command};
+use crate::resume::{Past, Purpose, Resumption};
 use crate::{Launch, Refusal, Resume, Workflow};
 
 pub(super) enum Phase {

@@ -10,8 +10,9 @@ use holdpoint_protocol::request::Request;
 use holdpoint_store::claims::{Claims, ReleaseState};
 use holdpoint_store::journal::Listing;
 use holdpoint_store::requests::Standing;
+use holdpoint_store::resume_command;
 
-use super::{Past, resume_command};
+use super::Past;
 use crate::start::Makings;
 use crate::tickets::Tickets;
 use crate::{Refusal, Runtime, releases};

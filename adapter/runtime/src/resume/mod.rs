@@ -13,7 +13,7 @@ use holdpoint_protocol::reply::{Code, Reply};
 use holdpoint_store::claims::Lease;
 
 pub(crate) use self::past::Past;
-pub(crate) use self::recovery::{recovery_required, resume_command};
+pub(crate) use self::recovery::recovery_required;
 use crate::host::Opening;
 use crate::tickets::Intent;
 use crate::{Caller, Host, Launch, Refusal, RequestId, Resume, Runtime, Start, Workflow, releases};

@@ -7,7 +7,7 @@ use holdpoint_engine::{Memory, UnknownStep, check_depth};
 use holdpoint_protocol::approval::ReleaseOutcome;
 use holdpoint_protocol::journal::{Provenance, Started};
 use holdpoint_protocol::reply::{Code, Reply};
-use holdpoint_store::quote;
+use holdpoint_store::{quote, resume_command};
 
 use crate::start::Makings;
 use crate::{Refusal, Resume};
@@ -75,13 +75,4 @@ pub(crate) fn recovery_required(unknown: &[&Started], run: &Provenance, trace: &
         flags("--assume", "=VALUE"),
     );
     Reply::new(Code::RecoveryRequired, message, next)
-}
-
-/// The command that resumes `trace`, as a shell in the project reads it.
-pub(crate) fn resume_command(run: &Provenance, trace: &Path) -> String {
-    let [file, trace] = [&run.file, trace].map(|path| {
-        let relative = path.strip_prefix(&run.root).unwrap_or(path);
-        quote(&relative.to_string_lossy())
-    });
-    format!("holdpoint run {file} --resume {trace}")
 }

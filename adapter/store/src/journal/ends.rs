@@ -13,7 +13,7 @@ use holdpoint_protocol::{Status, Timestamp};
 use super::line::Line;
 use super::{Journals, MAX_LINE_BYTES};
 use crate::error::During;
-use crate::shell::quote_path;
+use crate::shell::{quote_path, resume_command};
 use crate::{Error, Flaw, Result};
 
 /// A journal at a glance.
@@ -45,9 +45,10 @@ impl Listing {
 
     /// The command that resumes this journal.
     pub fn resume_command(&self) -> String {
-        let file = self.run().map(|run| quote_path(&run.file));
-        let file = file.as_deref().unwrap_or("FILE");
-        format!("holdpoint run {file} --resume {}", quote_path(&self.path))
+        match self.run() {
+            Some(run) => resume_command(run, &self.path),
+            None => format!("holdpoint run FILE --resume {}", quote_path(&self.path)),
+        }
     }
 
     /// A journal of which only the first frame has been read.
