@@ -46,7 +46,10 @@ fn check_findings(text: &str, checked: &Checked) {
     for finding in checked.errors.iter().chain(&checked.lints) {
         written(text, finding.span);
         for related in &finding.related {
-            written(text, related.span);
+            written(
+                related.file.as_ref().map_or(text, |file| &file.text),
+                related.span,
+            );
         }
         for edit in finding.fixes.iter().flat_map(|fix| &fix.edits) {
             written(text, edit.span);

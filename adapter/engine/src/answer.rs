@@ -7,8 +7,6 @@ use holdpoint_protocol::{Category, Failure};
 use serde::Deserialize;
 use serde_json::Value;
 
-pub(crate) const PROMPT_TOOL: &str = "nika:prompt";
-
 /// An answer as it came in.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Given {

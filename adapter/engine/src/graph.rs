@@ -8,8 +8,6 @@ use holdpoint_language::{Task, TaskId, Workflow, catalogue};
 use holdpoint_protocol::Step;
 use holdpoint_protocol::call::{Impact, ToolCall};
 
-use crate::answer::PROMPT_TOOL;
-
 /// The tasks that come straight after `task`, its cleanups included.
 pub(crate) fn successors(task: &Task) -> impl Iterator<Item = TaskId> {
     task.dependants.iter().chain(&task.cleanups).copied()
@@ -122,12 +120,6 @@ pub(crate) fn task_step(caller: Option<&Step>, task: &Task) -> Step {
 
 pub(crate) fn child_of(task: &Task) -> Option<&Workflow> {
     task.verb.child()?.workflow.as_deref()
-}
-
-pub(crate) fn is_gate(task: &Task) -> bool {
-    task.verb
-        .tool()
-        .is_some_and(|tool| tool.as_str() == PROMPT_TOOL)
 }
 
 /// Whether `task` may have a side effect, whatever its expressions come to.

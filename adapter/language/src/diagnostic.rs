@@ -2,7 +2,7 @@
 
 use holdpoint_protocol::Category;
 
-use crate::{Span, catalogue};
+use crate::{Name, Source, Span, catalogue, edit};
 
 /// One finding about a workflow: an error, or a lint whose `code` is its rule.
 #[derive(Clone, Debug, PartialEq)]
@@ -15,7 +15,7 @@ pub struct Diagnostic {
     pub span: Span,
     pub message: String,
     pub help: Option<String>,
-    /// Other places in the same file that explain the finding.
+    /// Other places that explain the finding.
     pub related: Vec<Related>,
     /// The name of the task that it concerns.
     pub task: Option<String>,
@@ -25,6 +25,8 @@ pub struct Diagnostic {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Related {
+    /// The path and the text that `span` is in, unless they are the finding's own.
+    pub file: Option<Source>,
     pub span: Span,
     pub message: String,
 }
@@ -67,9 +69,37 @@ impl Diagnostic {
     }
 
     pub fn with_related(mut self, span: Span, message: impl Into<String>) -> Self {
-        let message = message.into();
-        self.related.push(Related { span, message });
+        self.related.push(Related {
+            file: None,
+            span,
+            message: message.into(),
+        });
         self
+    }
+
+    /// Makes a finding in `file` ready to be [reported at](Self::reported_at) a place that names it.
+    pub(crate) fn found_in(mut self, file: &Source) -> Self {
+        let line = edit::last_line(&file.text[..self.span.start]);
+        self.message = format!("line {line}: {}", self.message);
+        self.related.retain(|related| related.file.is_some());
+        let place = Related {
+            file: Some(file.clone()),
+            span: self.span,
+            message: "the error is here".to_owned(),
+        };
+        self.related.insert(0, place);
+        self
+    }
+
+    /// What was [found in](Self::found_in) the file that a workflow names as `written`.
+    pub(crate) fn reported_at(&self, written: &Name) -> Self {
+        let message = format!("in `{written}`, {}", self.message);
+        Self {
+            also: self.also,
+            help: self.help.clone(),
+            related: self.related.clone(),
+            ..Self::new(self.code, written.span, message)
+        }
     }
 
     /// Takes a [`Fix`], or an `Option` of one.

@@ -78,6 +78,12 @@ impl Files for MemoryFiles {
     }
 }
 
+/// Whether a file of this name is taken for a workflow.
+pub fn is_workflow_name(name: &str) -> bool {
+    let suffixes = [".nika", ".nika.yaml", ".nika.yml"];
+    suffixes.iter().any(|suffix| name.ends_with(suffix))
+}
+
 /// Resolves `.` and `..` in `path` without looking at any file.
 pub(crate) fn normalize(path: &Path) -> PathBuf {
     let mut normal = PathBuf::new();

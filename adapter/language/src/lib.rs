@@ -22,8 +22,8 @@ pub mod suggest;
 pub mod types;
 pub mod yaml;
 
-pub use check::{Checked, Checker, Fixed, MAX_CALL_DEPTH, beside, check, fix, parse, reparse};
+pub use check::{Checked, Checker, Fixed, beside, check, fix, parse, reparse};
 pub use diagnostic::{Diagnostic, Edit, Fix, Related};
-pub use files::{Disk, Files, MemoryFiles, Source};
+pub use files::{Disk, Files, MemoryFiles, Source, is_workflow_name};
 pub use model::{Task, TaskId, Workflow};
 pub use span::{Name, Span, Spanned};

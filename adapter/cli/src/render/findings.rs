@@ -31,9 +31,11 @@ fn render(workflow: &Workflow, level: &Level, findings: &[Diagnostic]) -> String
             .clone()
             .primary_title(Inert(&finding.message).to_string())
             .id(code);
+        // Another file is not quoted, as it may be private. The message gives its name and line.
         let related = finding
             .related
             .iter()
+            .filter(|related| related.file.is_none())
             .map(|related| source.excerpt(related.span, Some(&related.message)));
         let help = finding
             .help

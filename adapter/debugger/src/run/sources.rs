@@ -4,7 +4,9 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use holdpoint_language::{Disk, Files, MemoryFiles, Source, Workflow, check, parse};
+use holdpoint_language::{
+    Disk, Files, MemoryFiles, Source, Workflow, check, is_workflow_name, parse,
+};
 use holdpoint_protocol::{Digest, journal};
 use serde_json::Value;
 use walkdir::{DirEntry, WalkDir};
@@ -14,7 +16,6 @@ use crate::timeline::Timeline;
 /// How far a search for a workflow goes under each folder.
 const MAX_DEPTH: usize = 4;
 const MAX_ENTRIES: usize = 20_000;
-const SUFFIXES: [&str; 3] = [".nika", ".nika.yaml", ".nika.yml"];
 
 /// From the texts that one of our own journals keeps.
 pub(super) fn recorded_workflow(files: &[journal::Source]) -> Option<Arc<Workflow>> {
@@ -73,11 +74,7 @@ pub(crate) fn foreign_workflow(
 fn workflows_under(folder: &Path) -> impl Iterator<Item = PathBuf> {
     let walk = WalkDir::new(folder).max_depth(MAX_DEPTH).into_iter();
     let paths = walk.take(MAX_ENTRIES).flatten().map(DirEntry::into_path);
-    paths.filter(|path| {
-        SUFFIXES
-            .iter()
-            .any(|suffix| path.to_string_lossy().ends_with(suffix))
-    })
+    paths.filter(|path| is_workflow_name(&path.to_string_lossy()))
 }
 
 fn outline(timeline: &Timeline) -> String {

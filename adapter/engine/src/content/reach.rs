@@ -76,8 +76,5 @@ impl Reach {
 
 /// A gate that may be passed without an answer does not relieve the one before it.
 fn always_asks(task: &Task) -> bool {
-    graph::is_gate(task)
-        && task.when.is_none()
-        && task.for_each.is_none()
-        && task.on_error.is_none()
+    task.is_gate() && task.when.is_none() && task.for_each.is_none() && task.on_error.is_none()
 }

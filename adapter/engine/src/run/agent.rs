@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use holdpoint_language::Task;
+use holdpoint_language::catalogue::PROMPT_TOOL;
 use holdpoint_language::model::{self, Verb};
 use holdpoint_language::permits::check_whitelist;
 use holdpoint_protocol::call::{Call, Impact, ToolCall};
@@ -18,7 +19,6 @@ use super::gate::APPROVAL_LAW;
 use super::job::{Body, Job, Role, State};
 use super::prepare::Prepared;
 use super::{JobId, Run, Work};
-use crate::answer::PROMPT_TOOL;
 use crate::lineage::Lineage;
 use crate::render::Renderer;
 

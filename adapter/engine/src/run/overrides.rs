@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use holdpoint_language::catalogue::PROMPT_TOOL;
 use holdpoint_language::{TaskId, Workflow};
 use holdpoint_protocol::call::Call;
 use holdpoint_protocol::journal::{Event, Override, OverrideKind};
@@ -12,7 +13,6 @@ use super::instance::Progress;
 use super::job::{Role, State};
 use super::prepare::Prepared;
 use super::{InstanceId, JobId, Run, Settings};
-use crate::answer::PROMPT_TOOL;
 use crate::{HoldId, check_depth, graph};
 
 /// Why an override was not made.
@@ -77,7 +77,7 @@ impl Run {
         let job = &self.jobs[id];
         let step = job.step.clone();
         let is_prompt = matches!(&job.role, Role::ToolCall(call) if call.tool == PROMPT_TOOL);
-        if is_prompt || graph::is_gate(self.task_of(id)) {
+        if is_prompt || self.task_of(id).is_gate() {
             return Err(OverrideError::Gate(step));
         }
         check_value(&value)?;
@@ -98,7 +98,7 @@ impl Run {
             .find_task(step)
             .filter(|_| step.is_task())
             .ok_or_else(no_output)?;
-        if graph::is_gate(&self.instances[instance].workflow[task]) {
+        if self.instances[instance].workflow[task].is_gate() {
             return Err(OverrideError::Gate(step.clone()));
         }
         check_value(&value)?;
@@ -207,7 +207,7 @@ impl Run {
 pub fn check_pin(workflow: &Workflow, step: &Step) -> Result<(), OverrideError> {
     let task =
         graph::task_at(workflow, step).ok_or_else(|| OverrideError::Unknown(step.clone()))?;
-    if graph::is_gate(task) {
+    if task.is_gate() {
         return Err(OverrideError::Gate(step.clone()));
     }
     Ok(())

@@ -3,6 +3,7 @@
 use std::io::Cursor;
 
 use holdpoint_language::Task;
+use holdpoint_language::catalogue::PROMPT_TOOL;
 use holdpoint_language::expr::{Data, Root, Scope, bytes_in, check_size};
 use holdpoint_protocol::approval::Question;
 use holdpoint_protocol::call::{Call, ToolCall};
@@ -11,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::job::{Job, Role};
 use super::{JobId, Run};
-use crate::answer::{PROMPT_TOOL, read_prompt};
+use crate::answer::read_prompt;
 use crate::check_depth;
 use crate::render::Renderer;
 use crate::scope::{Outer, TaskScope, is_per_item};

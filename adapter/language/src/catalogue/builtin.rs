@@ -6,6 +6,11 @@ use serde_json::{Map, Value, json};
 use super::builtins::STANDARD;
 use super::media::MEDIA;
 
+/// The builtin that asks a person. A call of it is a gate.
+pub const PROMPT_TOOL: &str = "nika:prompt";
+/// The most gates that one run may ask, so that nobody is worn down into approving.
+pub const MAX_APPROVALS: usize = 5;
+
 /// A tool in the `nika:` namespace.
 #[derive(Debug)]
 pub struct Builtin {

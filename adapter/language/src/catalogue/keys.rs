@@ -1,5 +1,8 @@
 //! Every key of a workflow file, by the block that holds it.
 
+/// The keys of which a task has exactly one.
+pub const VERBS: [&str; 4] = ["infer", "exec", "invoke", "agent"];
+
 /// A block with a fixed set of keys.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Context {

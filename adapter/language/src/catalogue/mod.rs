@@ -16,10 +16,11 @@ mod rules;
 pub use self::arguments::check_args;
 pub(crate) use self::arguments::{Fault, HOLE, faults_before_run};
 pub use self::builtin::{
-    Access, Arg, Builtin, Kind, Place, builtin, builtins, impact, needs_grant, targets,
+    Access, Arg, Builtin, Kind, MAX_APPROVALS, PROMPT_TOOL, Place, builtin, builtins, impact,
+    needs_grant, targets,
 };
 pub use self::codes::{CODES, Code, category, code, namespace};
-pub use self::keys::{Context, Key, Shape};
+pub use self::keys::{Context, Key, Shape, VERBS};
 pub use self::providers::{PROVIDERS, Provider, Wire, provider, split_model};
 pub use self::rules::{RULES, Rule, rule};
 

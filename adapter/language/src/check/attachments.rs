@@ -14,7 +14,7 @@ use crate::laws::grant;
 use crate::model::{Prompting, Schema, Skill, Verb};
 use crate::permits::{Grant, Permits};
 use crate::yaml::{self, Kind, MAX_SCALAR_BYTES, OffsetMap};
-use crate::{Diagnostic, Name, Workflow, parse};
+use crate::{Diagnostic, Name, Source, Workflow, parse};
 
 /// The file that marks a project's root.
 const PROJECT_FILE: &str = "nika.yaml";
@@ -22,6 +22,8 @@ const PROJECT_FILE: &str = "nika.yaml";
 const MAX_CLIMB: usize = 16;
 /// How many files that lack a permit come with a fix. The rest get theirs as these are mended.
 const MAX_FIXES: usize = 16;
+/// How many faults of one kind are reported from inside one file.
+pub(super) const MAX_INSIDE: usize = 20;
 
 /// Reads for one workflow.
 struct Attacher<'a, 'f> {
@@ -115,14 +117,14 @@ impl Attacher<'_, '_> {
                 continue;
             };
             if let Some(text) = self.project_file(&file) {
-                let mut found = Vec::new();
-                *template = Template::parse(
-                    &text,
-                    template.span,
-                    &OffsetMap::Fixed(file.span),
-                    &mut found,
-                );
-                self.report_inside(&file, found, None);
+                let (span, mut found) = (template.span, Vec::new());
+                *template = Template::parse(&text, span, &OffsetMap::Fixed(file.span), &mut found);
+                if !found.is_empty() {
+                    // Once more, for the places of the faults in the file itself.
+                    found.clear();
+                    Template::parse(&text, span, &OffsetMap::Shifted(0), &mut found);
+                    self.report_inside(&file, &text, found, None);
+                }
                 template.file = Some(file);
             }
         }
@@ -136,7 +138,7 @@ impl Attacher<'_, '_> {
         let file = schema.file.as_ref()?;
         let (document, faults) = yaml::parse(self.project_file(file)?);
         if !faults.is_empty() {
-            self.report_inside(file, faults, Some(CODE));
+            self.report_inside(file, document.text(), faults, Some(CODE));
             return None;
         }
         let Some(root) = document.root().filter(|root| root.kind() == Kind::Map) else {
@@ -144,7 +146,7 @@ impl Attacher<'_, '_> {
         };
         let mut found = Vec::new();
         let read = parse::read_schema(root, &mut found);
-        self.report_inside(file, found, None);
+        self.report_inside(file, document.text(), found, None);
         if refers_outside(&read.value) {
             return self.refuse(CODE, file, "has a `$ref` to something outside it");
         }
@@ -269,17 +271,23 @@ impl Attacher<'_, '_> {
         None
     }
 
-    /// Reports at `file` what was found in its text.
-    fn report_inside(&mut self, file: &Name, found: Vec<Diagnostic>, code: Option<&'static str>) {
-        self.findings
-            .extend(found.into_iter().map(|inner| Diagnostic {
-                help: inner.help,
-                ..Diagnostic::new(
-                    code.unwrap_or(inner.code),
-                    file.span,
-                    format!("in `{file}`: {}", inner.message),
-                )
-            }));
+    /// Reports at `written` what was found in that file's `text`.
+    fn report_inside(
+        &mut self,
+        written: &Name,
+        text: &str,
+        found: Vec<Diagnostic>,
+        code: Option<&'static str>,
+    ) {
+        for mut inner in found.into_iter().take(MAX_INSIDE) {
+            let file = Source {
+                path: beside(self.path, written),
+                text: text.into(),
+            };
+            (inner.code, inner.also) = (code.unwrap_or(inner.code), None);
+            self.findings
+                .push(inner.found_in(&file).reported_at(written));
+        }
     }
 }
 

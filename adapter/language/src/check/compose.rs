@@ -4,12 +4,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::session::{Session, beside, reason};
-use crate::edit::last_line;
 use crate::model::{Target, Verb};
-use crate::{Diagnostic, Name, Workflow};
+use crate::{Diagnostic, Name, Source, Workflow};
 
 /// The longest chain of workflows, each calling the next.
-pub const MAX_CALL_DEPTH: usize = 16;
+pub(super) const MAX_CALL_DEPTH: usize = 16;
 /// How many of a child's errors each caller repeats.
 const REPEATED: usize = 3;
 const UNBOUNDED: &str = "NIKA-COMP-003";
@@ -17,8 +16,8 @@ const UNBOUNDED: &str = "NIKA-COMP-003";
 /// A child that has been checked.
 pub(super) struct Callee {
     workflow: Arc<Workflow>,
-    /// The first few, each with its line.
-    errors: Vec<(usize, Diagnostic)>,
+    /// The first few.
+    errors: Vec<Diagnostic>,
     /// The longest chain of calls that starts with it.
     height: usize,
 }
@@ -43,7 +42,7 @@ impl Session<'_> {
                         callee
                             .errors
                             .iter()
-                            .map(|(line, error)| repeat(error, *line, &child.path)),
+                            .map(|error| error.reported_at(&child.path)),
                     );
                 }
                 Err(finding) => findings.push(*finding),
@@ -82,7 +81,10 @@ impl Session<'_> {
         let (workflow, mut errors) = self.check(path, Arc::clone(&text));
         // A cycle is every caller's own fault, so it is never among those left out.
         errors.sort_by_key(|error| error.code != UNBOUNDED);
-        let line = |error: Diagnostic| (last_line(&text[..error.span.start]), error);
+        let file = Source {
+            path: path.to_owned(),
+            text,
+        };
         let children = workflow
             .tasks
             .iter()
@@ -92,23 +94,15 @@ impl Session<'_> {
             .map(|callee| callee.height)
             .max();
         let callee = Arc::new(Callee {
-            errors: errors.into_iter().take(REPEATED).map(line).collect(),
+            errors: errors
+                .into_iter()
+                .take(REPEATED)
+                .map(|error| error.found_in(&file))
+                .collect(),
             height: below.unwrap_or(0) + 1,
             workflow: Arc::new(workflow),
         });
         self.callees.insert(path.to_owned(), Arc::clone(&callee));
         Ok(callee)
-    }
-}
-
-fn repeat(error: &Diagnostic, line: usize, child: &Name) -> Diagnostic {
-    Diagnostic {
-        also: error.also,
-        help: error.help.clone(),
-        ..Diagnostic::new(
-            error.code,
-            child.span,
-            format!("in `{child}`, line {line}: {}", error.message),
-        )
     }
 }

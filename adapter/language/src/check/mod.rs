@@ -16,7 +16,6 @@ mod tests;
 use std::path::Path;
 use std::sync::Arc;
 
-pub use self::compose::MAX_CALL_DEPTH;
 pub use self::fix::{Fixed, fix};
 pub use self::session::beside;
 use self::session::{Session, Trees};

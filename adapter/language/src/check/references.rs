@@ -3,11 +3,12 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::hoist;
+use super::attachments::MAX_INSIDE;
 use super::paths::{invalid_path, missing_field, output_type};
+use super::{beside, hoist};
 use crate::expr::{Data, Expr, Reference, Root, Template};
 use crate::model::Surface;
-use crate::{Diagnostic, Edit, Fix, Name, Task, TaskId, Workflow};
+use crate::{Diagnostic, Edit, Fix, Name, Source, Span, Task, TaskId, Workflow};
 
 const UNRESOLVED: &str = "NIKA-VAR-001";
 const NO_SUCH_TASK: &str = "NIKA-DAG-002";
@@ -78,16 +79,26 @@ impl<'a> Resolver<'a> {
     }
 
     fn template(&mut self, site: Site<'a>, template: &Template) {
-        template.each_reference(&mut |reference| {
-            let Some(mut finding) = self.fault(site, reference) else {
-                return;
-            };
-            if let Some(file) = &template.file {
-                finding.message = format!("in `{file}`: {}", finding.message);
-                finding.fixes.clear();
-            }
-            self.findings.push(finding);
-        });
+        let first = self.findings.len();
+        for island in template.islands() {
+            island.expr.each_reference(&mut |reference| {
+                let Some(mut finding) = self.fault(site, reference) else {
+                    return;
+                };
+                if let Some(written) = &template.file {
+                    if self.findings.len() - first == MAX_INSIDE {
+                        return;
+                    }
+                    let file = Source {
+                        path: beside(&self.workflow.path, written),
+                        text: template.text().into(),
+                    };
+                    finding.span = Span::new(island.range.start, island.range.end);
+                    finding = finding.found_in(&file).reported_at(written);
+                }
+                self.findings.push(finding);
+            });
+        }
     }
 
     fn fault(&self, site: Site<'a>, reference: &Reference) -> Option<Diagnostic> {

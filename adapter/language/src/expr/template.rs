@@ -29,7 +29,7 @@ pub struct Island {
     pub span: Span,
     pub expr: Expr,
     /// Its place in the template's text.
-    pub(super) range: Range<usize>,
+    pub(crate) range: Range<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

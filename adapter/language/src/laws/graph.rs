@@ -22,13 +22,9 @@ pub(crate) fn arg<'a>(task: &'a Task, name: &str) -> Option<&'a Data> {
     task.verb.as_invoke()?.arg(name)
 }
 
-pub(crate) fn is_gate(task: &Task) -> bool {
-    calls(task, "nika:prompt")
-}
-
 /// Whether the task asks a person for a yes or a no.
 pub(crate) fn is_confirmation(task: &Task) -> bool {
-    is_gate(task) && arg(task, "mode").is_none_or(|mode| mode.as_str() == Some("confirm"))
+    task.is_gate() && arg(task, "mode").is_none_or(|mode| mode.as_str() == Some("confirm"))
 }
 
 /// The value of `when:`, if it is a plain `true` or `false`.

@@ -103,7 +103,7 @@ struct Routes {
 
 /// Whether the task is a prompt whose value is one person's answer.
 fn blocks(task: &Task) -> bool {
-    graph::is_gate(task)
+    task.is_gate()
         && graph::arg(task, "default").is_none()
         && task.on_error.is_none()
         && task.for_each.is_none()

@@ -1,12 +1,10 @@
 //! Gates that ask less than their author may think.
 
 use super::lint_task;
+use crate::catalogue::MAX_APPROVALS;
 use crate::laws::graph;
 use crate::laws::survey::{Effects, Survey};
 use crate::{Diagnostic, Task};
-
-/// How many gates a run may ask about.
-const MAX_APPROVALS: usize = 5;
 
 const CLASSES: [(Effects, &str); 4] = [
     (Effects::EXEC, "programs"),
@@ -20,7 +18,7 @@ pub(super) fn check(survey: &Survey, lints: &mut Vec<Diagnostic>) {
     let gates: Vec<_> = workflow
         .tasks
         .iter()
-        .filter(|task| graph::is_gate(task) && graph::switch(task) != Some(false))
+        .filter(|task| task.is_gate() && graph::switch(task) != Some(false))
         .collect();
     if gates.is_empty() {
         return;
@@ -32,7 +30,7 @@ pub(super) fn check(survey: &Survey, lints: &mut Vec<Diagnostic>) {
         .iter()
         .rev()
         .map(|&id| &workflow[id])
-        .filter(|task| !graph::is_gate(task))
+        .filter(|task| !task.is_gate())
     {
         let effects = released[task.id.index()].with(survey.effects(task.id));
         for before in graph::predecessors(task) {

@@ -208,7 +208,7 @@ fn same_call(one: &Task, other: &Task) -> bool {
     match (argv(one), argv(other)) {
         ([one, ..], [other, ..]) => one.text() == other.text(),
         _ => {
-            !graph::is_gate(one)
+            !one.is_gate()
                 && one
                     .verb
                     .tool()

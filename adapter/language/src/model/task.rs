@@ -6,6 +6,7 @@ use holdpoint_protocol::{Category, Failure};
 use serde_json::Value;
 
 use super::{Edge, EdgeKind, Predicate, Verb};
+use crate::catalogue::PROMPT_TOOL;
 use crate::expr::{Data, Field, Reference, Scope, Template, describe};
 use crate::types::Type;
 use crate::{Name, Span, Spanned};
@@ -191,6 +192,13 @@ impl Task {
     pub fn is_cleanup(&self) -> bool {
         let unwinds = |after: &After| *after.predicate == Predicate::Unwind;
         self.after.iter().any(unwinds)
+    }
+
+    /// Whether it asks a person, and waits for the answer.
+    pub fn is_gate(&self) -> bool {
+        self.verb
+            .tool()
+            .is_some_and(|tool| tool.value == PROMPT_TOOL)
     }
 
     /// The value of the `with` binding called `name`.

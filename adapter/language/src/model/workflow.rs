@@ -79,6 +79,18 @@ impl Workflow {
         }
     }
 
+    /// For each task, whether `task` could wait for it without making a cycle.
+    pub fn possible_producers(&self, task: &Task) -> Vec<bool> {
+        let mut possible = vec![true; self.tasks.len()];
+        let mut pending = vec![task.id];
+        while let Some(id) = pending.pop() {
+            if std::mem::take(&mut possible[id.index()]) {
+                pending.extend(self[id].dependants.iter().chain(&self[id].cleanups));
+            }
+        }
+        possible
+    }
+
     /// The task whose key or body touches `offset`.
     pub fn task_at(&self, offset: usize) -> Option<&Task> {
         let after = self.tasks.partition_point(|task| task.span.start <= offset);

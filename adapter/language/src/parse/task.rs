@@ -2,14 +2,13 @@
 
 use super::migrate;
 use super::reader::{Reader, SHAPE, focus, is_id, to_id};
-use crate::catalogue::Context;
+use crate::catalogue::{Context, VERBS};
 use crate::expr::{Data, Expr, ExprKind, Function, Template};
 use crate::model::{After, Extract, ForEach, Predicate};
 use crate::types::Type;
 use crate::yaml::{Entry, Kind, Style};
 use crate::{Diagnostic, Edit, Fix, Name, Spanned, Task, TaskId, edit};
 
-const VERBS: [&str; 4] = ["infer", "exec", "invoke", "agent"];
 const NOT_AN_EXPRESSION: &str = "NIKA-VAR-005";
 
 impl Reader {

@@ -20,18 +20,6 @@ pub(crate) fn consumers(workflow: &Workflow, task: &Task) -> Links {
     }))
 }
 
-/// For each task, whether `task` could wait for it without making a cycle.
-pub(super) fn possible_producers(workflow: &Workflow, task: &Task) -> Vec<bool> {
-    let mut possible = vec![true; workflow.tasks.len()];
-    let mut pending = vec![task.id];
-    while let Some(id) = pending.pop() {
-        if std::mem::take(&mut possible[id.index()]) {
-            pending.extend(workflow[id].dependants.iter().chain(&workflow[id].cleanups));
-        }
-    }
-    possible
-}
-
 fn waits<'a>(workflow: &'a Workflow, task: &'a Task) -> impl Iterator<Item = (TaskId, Span)> {
     let unwinds = task
         .after

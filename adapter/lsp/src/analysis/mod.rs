@@ -29,9 +29,3 @@ pub(crate) fn is_match(query: &str, name: &str) -> bool {
     let mut letters = name.chars();
     (query.chars()).all(|wanted| letters.any(|letter| letter.eq_ignore_ascii_case(&wanted)))
 }
-
-/// Whether a file of this name is taken for a workflow.
-pub(crate) fn is_workflow(name: &str) -> bool {
-    let suffixes = [".nika", ".nika.yaml", ".nika.yml"];
-    suffixes.iter().any(|suffix| name.ends_with(suffix))
-}

@@ -51,6 +51,7 @@ impl Finding<'_> {
             let related = diagnostic
                 .related
                 .iter()
+                .filter(|related| related.file.is_none())
                 .map(|related| DiagnosticRelatedInformation {
                     location: to_lsp::location(file, related.span),
                     message: related.message.clone(),
@@ -64,7 +65,8 @@ impl Finding<'_> {
                     Some(help) => format!("{}\nhelp: {help}", diagnostic.message),
                     None => diagnostic.message.clone(),
                 },
-                related_information: (related.len() > 0).then(|| related.collect()),
+                related_information: Some(related.collect::<Vec<_>>())
+                    .filter(|all| !all.is_empty()),
                 ..lsp_types::Diagnostic::default()
             }
         })

@@ -4,14 +4,13 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use holdpoint_language::{Span, Workflow, beside, parse};
+use holdpoint_language::{Span, Workflow, beside, is_workflow_name, parse};
 use lsp_types::Url;
 use walkdir::{DirEntry, WalkDir};
 
 use super::Server;
 use super::documents::{File, Overlay, identity};
 use crate::analysis::completion::FolderEntry;
-use crate::analysis::is_workflow;
 
 const SKIPPED_FOLDERS: [&str; 2] = ["node_modules", "target"];
 /// The most entries that are looked at in one workspace folder.
@@ -95,7 +94,7 @@ fn workflows_under(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     };
     let entries = WalkDir::new(folder).sort_by_file_name().into_iter();
     let entries = entries.filter_entry(is_wanted).take(MAX_ENTRIES).flatten();
-    let workflows = entries.filter(|entry| is_workflow(&entry.file_name().to_string_lossy()));
+    let workflows = entries.filter(|entry| is_workflow_name(&entry.file_name().to_string_lossy()));
     workflows.map(DirEntry::into_path)
 }
 

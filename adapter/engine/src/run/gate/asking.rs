@@ -2,19 +2,16 @@
 
 use std::sync::Arc;
 
+use holdpoint_language::catalogue::{MAX_APPROVALS, PROMPT_TOOL};
 use holdpoint_protocol::approval::{Decision, Gate, Question};
 use holdpoint_protocol::journal::Event;
 use holdpoint_protocol::{Step, Timestamp};
 use serde_json::Value;
 
 use super::{Approval, Standing, refusal};
-use crate::answer::PROMPT_TOOL;
 use crate::content::Position;
 use crate::run::job::{Body, State};
 use crate::run::{Command, JobId, Run};
-
-/// The most gates that one run may ask, so that nobody is worn down into approving.
-const MAX_APPROVALS: usize = 5;
 
 /// A gate that needs a ticket.
 #[derive(Debug)]

@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use super::{check, check_with, located, workflow};
+use crate::check::compose::MAX_CALL_DEPTH;
 use crate::model::Verb;
-use crate::{Disk, MAX_CALL_DEPTH, MemoryFiles};
+use crate::{Disk, MemoryFiles};
 
 const HEAD: &str =
     "inputs: { topic: { type: string } }\npermits: { fs: { read: ['./p/**', '../shared/**'] } }";
@@ -192,6 +193,46 @@ fn a_childs_error_is_shown_at_the_call() {
         "in `c.nika`, line 4: there is no task `b`"
     );
     assert_eq!(checked.errors[0].task.as_deref(), Some("a"));
+}
+
+#[test]
+fn an_error_in_another_file_points_into_it() {
+    let child = workflow("", "a: { after: { b: success }, RUN }");
+    let files = [
+        ("flows/c.nika", child.as_str()),
+        ("flows/p/name", "\u{feff}One\r\n${{ inputs.nope }}"),
+        ("flows/p/open", "One\r\nTwo\r\n${{ inputs.topic"),
+        ("flows/p/schema", "title: t\ntype: text"),
+    ];
+    for (verb, path, line, at) in [
+        ("invoke: { workflow: c.nika }", "c.nika", 4, "b"),
+        (
+            "infer: { prompt: { file: p/name } }",
+            "p/name",
+            2,
+            "${{ inputs.nope }}",
+        ),
+        ("infer: { prompt: { file: p/open } }", "p/open", 3, "${{"),
+        (
+            "infer: { prompt: x, schema: { file: p/schema } }",
+            "p/schema",
+            2,
+            "text",
+        ),
+    ] {
+        let text = workflow(HEAD, &format!("a: {{ {verb} }}"));
+        let error = &check_with(&text, &files).errors[0];
+        assert_eq!(&text[error.span.range()], path);
+        assert!(
+            error
+                .message
+                .starts_with(&format!("in `{path}`, line {line}: ")),
+            "{error:?}"
+        );
+        let file = error.related[0].file.as_ref().unwrap();
+        assert_eq!(file.path, Path::new("flows").join(path));
+        assert_eq!(&file.text[error.related[0].span.range()], at);
+    }
 }
 
 #[test]

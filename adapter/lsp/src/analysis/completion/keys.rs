@@ -1,6 +1,6 @@
 //! Suggests the keys of a map.
 
-use holdpoint_language::catalogue::{Context, Key, Shape};
+use holdpoint_language::catalogue::{Context, Key, Shape, VERBS};
 use holdpoint_language::types::Type;
 
 use super::{Completer, Kind, Suggestion};
@@ -8,8 +8,6 @@ use crate::analysis::callee::Callee;
 use crate::analysis::cursor::{Role, Step};
 use crate::analysis::expectation::Expectation;
 use crate::analysis::outline;
-
-const VERBS: [&str; 4] = ["infer", "exec", "invoke", "agent"];
 
 const WORKFLOW: &str = "nika: ${1:name}\nmodel: ${2:mock/echo}\npermits: {}\ntasks:\n  ${3:draft}:\n    infer:\n      prompt: \"$0\"";
 const GATE: &str =

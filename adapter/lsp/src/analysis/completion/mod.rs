@@ -13,9 +13,9 @@ use holdpoint_language::{Span, Task, Workflow};
 pub(crate) use self::paths::FolderEntry;
 use self::paths::OpenPath;
 use super::cursor::{Cursor, Role};
+use super::is_match;
 use super::island::OpenIsland;
 use super::markup::Markup;
-use super::{dependencies, is_match};
 
 /// The most suggestions of declared names. With more of them than this, typing narrows the list.
 const MAX_NAMES: usize = 100;
@@ -118,7 +118,7 @@ impl<'a> Completer<'a> {
             workflow, offset, ..
         } = *self.cursor;
         let current = self.cursor.task();
-        let possible = current.map(|task| dependencies::possible_producers(workflow, task));
+        let possible = current.map(|task| workflow.possible_producers(task));
         let above = workflow
             .tasks
             .partition_point(|task| task.span.start < offset);

@@ -2,11 +2,10 @@
 
 use std::path::Path;
 
-use holdpoint_language::{Span, beside};
+use holdpoint_language::{Span, beside, is_workflow_name};
 
 use super::{Completer, Kind};
 use crate::analysis::cursor::{Cursor, Role, Step};
-use crate::analysis::is_workflow;
 
 /// A file or a folder, as its own folder lists it.
 pub(crate) struct FolderEntry {
@@ -28,16 +27,16 @@ impl<'a> OpenPath<'a> {
     pub(super) fn at(cursor: &Cursor<'a>) -> Option<Self> {
         use Step::{Item, Key};
         let takes: fn(&str) -> bool = match cursor.in_task()?.1 {
-            [Key("invoke"), Key("workflow")] => is_workflow,
+            [Key("invoke"), Key("workflow")] => is_workflow_name,
             [Key("agent"), Key("skills"), Item(_)] => |name| has_suffix(name, &["md"]),
             [Key("infer" | "agent"), Key("schema"), Key("file")] => {
-                |name| has_suffix(name, &["json", "yaml", "yml"]) && !is_workflow(name)
+                |name| has_suffix(name, &["json", "yaml", "yml"]) && !is_workflow_name(name)
             }
             [
                 Key("infer" | "agent"),
                 Key("prompt" | "system"),
                 Key("file"),
-            ] => |name| !is_workflow(name),
+            ] => |name| !is_workflow_name(name),
             _ => return None,
         };
         let (before, after) = cursor.workflow.text().split_at(cursor.offset);
