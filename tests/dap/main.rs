@@ -9,6 +9,7 @@ mod console;
 mod earlier;
 mod editor;
 mod exceptions;
+mod focus;
 mod gates;
 mod launch;
 mod leaving;

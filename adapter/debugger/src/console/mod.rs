@@ -15,7 +15,7 @@ use self::grammar::{Command, Verb, first_word};
 pub(crate) use self::meaning::{MAX_LINE_BYTES, check_length, evaluate, step_named, value_of};
 use crate::Error;
 use crate::inspect::{self, Variable, brief, whole};
-use crate::point::{Phase, Point};
+use crate::point::Point;
 use crate::session::{Addressee, Session, describe_decision};
 
 /// What a line of input comes to.
@@ -25,27 +25,42 @@ pub(crate) enum Response {
     Value(Point, Variable),
 }
 
+/// The frame that a line is meant for.
+#[derive(Clone)]
+pub(crate) struct Focus {
+    pub(crate) frame: Point,
+    /// The innermost frame of the same thread.
+    pub(crate) thread: Point,
+}
+
+impl Focus {
+    pub(crate) fn on(thread: Point) -> Self {
+        Self {
+            frame: thread.clone(),
+            thread,
+        }
+    }
+}
+
 /// What the console remembers between lines.
 #[derive(Default)]
 pub(crate) struct Console {
     /// Set by `frame` and `thread`, until the next stop.
-    focus: Option<Point>,
-    /// The thread that `stack` and `frame` look at.
-    thread: Option<usize>,
+    focus: Option<Focus>,
 }
 
 impl Console {
-    /// Runs a command or evaluates an expression, as seen from `frame`. Not all commands need one.
+    /// Runs a command or evaluates an expression, as seen from `focus`. Not all commands need one.
     pub(crate) async fn execute(
         &mut self,
         session: &mut Session,
-        frame: Result<Point, Error>,
+        focus: Result<Focus, Error>,
         line: &str,
     ) -> Result<Response, Error> {
         check_length(line)?;
-        let point = frame.map(|frame| self.focus.clone().unwrap_or(frame));
+        let focus = focus.map(|focus| self.focus.clone().unwrap_or(focus));
         let Some((command, rest)) = Command::of(line) else {
-            let point = point?;
+            let point = focus?.frame;
             let value = evaluate(session, &point, line)?;
             return Ok(Response::Value(point, Variable::result(line, value)));
         };
@@ -54,9 +69,11 @@ impl Console {
         }
         let text = match command.verb {
             Verb::Approve | Verb::Deny | Verb::Answer => {
-                answer(session, point.ok(), command.verb, rest).await?
+                // From a caller's frame too, the gate that is shown is the one that its thread is at.
+                let thread = focus.ok().map(|focus| focus.thread);
+                answer(session, thread, command.verb, rest).await?
             }
-            verb => self.run(session, point, verb, rest)?,
+            verb => self.run(session, focus, verb, rest)?,
         };
         Ok(Response::Text(text))
     }
@@ -64,7 +81,7 @@ impl Console {
     fn run(
         &mut self,
         session: &mut Session,
-        point: Result<Point, Error>,
+        focus: Result<Focus, Error>,
         verb: Verb,
         rest: &str,
     ) -> Result<String, Error> {
@@ -78,7 +95,9 @@ impl Console {
             Verb::Help => return Ok(grammar::help()),
             Verb::Gates => return Ok(show::gates(session)),
             Verb::Threads => return Ok(show::threads(session)),
-            Verb::Stack | Verb::Frame | Verb::Thread => return self.look(session, verb, rest),
+            Verb::Stack | Verb::Frame | Verb::Thread => {
+                return self.look(session, focus?, verb, rest);
+            }
             Verb::Apply => return session.apply().map(|()| "applied".to_owned()),
             Verb::Discard => return session.discard().map(|()| "discarded".to_owned()),
             Verb::Break
@@ -88,30 +107,37 @@ impl Console {
             | Verb::Uncatch
             | Verb::Delete
             | Verb::Breakpoints => {
-                return breakpoints::run(session, point.ok().as_ref(), verb, rest);
+                let point = focus.ok().map(|focus| focus.frame);
+                return breakpoints::run(session, point.as_ref(), verb, rest);
             }
-            _ => return run_at(session, &point?, verb, rest),
+            _ => return run_at(session, &focus?.frame, verb, rest),
         }
         Ok(String::new())
     }
 
     /// `stack`, after `frame` or `thread` has moved the focus.
-    fn look(&mut self, session: &mut Session, verb: Verb, rest: &str) -> Result<String, Error> {
+    fn look(
+        &mut self,
+        session: &mut Session,
+        focus: Focus,
+        verb: Verb,
+        rest: &str,
+    ) -> Result<String, Error> {
         let number = || {
             rest.parse()
                 .map_err(|_| Error::Invalid(format!("`{rest}` is not a number")))
         };
         session.threads();
         let thread = match verb {
-            Verb::Thread => number()?,
-            _ => self.thread.unwrap_or(crate::session::CURSOR),
+            Verb::Thread => session.thread(number()?)?,
+            _ => focus.thread,
         };
-        let top = session.thread(thread)?;
-        let stack = session.run.spot(&top).stack();
+        let stack = session.run.spot(&thread).stack();
         if verb != Verb::Stack {
             let index = if verb == Verb::Frame { number()? } else { 0 };
             let frame = stack.get(index).ok_or(Error::Stale("frame"))?;
-            (self.thread, self.focus) = (Some(thread), Some(frame.point.clone()));
+            let frame = frame.point.clone();
+            self.focus = Some(Focus { frame, thread });
         }
         Ok(show::stack(&session.run, &stack))
     }
@@ -136,7 +162,7 @@ fn run_at(session: &mut Session, point: &Point, verb: Verb, rest: &str) -> Resul
             let shown = brief(&value);
             format!(
                 "{} is skipped, and {shown} stands in for it",
-                session.skip(value)?
+                session.skip(point, value)?
             )
         }
         Verb::Set => {
@@ -190,11 +216,6 @@ async fn answer(
     verb: Verb,
     rest: &str,
 ) -> Result<String, Error> {
-    // From a frame that is no gate's, such as a caller's, the gate that is shown is the cursor's.
-    let point = point.and_then(|point| match point.phase {
-        Phase::Asking(_) => Some(point),
-        _ => session.cursor().ok(),
-    });
     let gate = session.shown_gate(point.as_ref())?;
     let reason = (!rest.is_empty()).then(|| rest.to_owned());
     let (value, reason) = match (verb, gate.question.mode) {

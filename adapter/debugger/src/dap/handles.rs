@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use crate::Error;
+use crate::console::Focus;
 use crate::inspect::{StackFrame, Variable};
 use crate::point::Point;
 
@@ -63,6 +64,16 @@ impl Handles {
             .get(id)
             .map(|frame| &*frame)
             .ok_or(Error::Stale("frame"))
+    }
+
+    /// A frame, with the innermost one of its stack.
+    pub(super) fn focus(&mut self, id: i64) -> Result<Focus, Error> {
+        let stack = self.stacks.values().find(|ids| ids.contains(&id));
+        let innermost = stack.ok_or(Error::Stale("frame"))?.start;
+        Ok(Focus {
+            frame: self.frame(id)?.point.clone(),
+            thread: self.frame(innermost)?.point.clone(),
+        })
     }
 
     pub(super) fn add(&mut self, point: &Point, variable: Variable) -> i64 {

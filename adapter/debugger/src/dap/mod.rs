@@ -37,6 +37,8 @@ struct Adapter {
     env: BTreeMap<String, String>,
     session: Session,
     console: Console,
+    /// The frame that was selected in the editor for the console's last line.
+    selected: Option<i64>,
     editor: Editor,
     handles: Handles,
     progress: Progress,

@@ -45,17 +45,16 @@ impl Session {
         Ok(())
     }
 
-    /// Lets `value` stand in for the step at the cursor. The run stays stopped.
-    pub(crate) fn skip(&mut self, value: Value) -> Result<Step, Error> {
-        let point = self.stop()?.point.clone();
-        self.require_present(&point)?;
+    /// Lets `value` stand in for the step at `point`. The run stays stopped.
+    pub(crate) fn skip(&mut self, point: &Point, value: Value) -> Result<Step, Error> {
+        self.require_present(point)?;
         let hold = point.hold().filter(|&hold| self.hold(hold).is_some());
         let hold = hold.ok_or_else(|| {
             Error::invalid("only a step that is about to run, or has just failed, can be skipped")
         })?;
         self.run.host_mut()?.stand_in(hold, value)?;
         self.close_review();
-        Ok(point.step)
+        Ok(point.step.clone())
     }
 
     /// Makes `value` the output of `step` whenever it would run, or with `None` lets it run again.

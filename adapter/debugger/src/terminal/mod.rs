@@ -9,7 +9,7 @@ use holdpoint_protocol::approval::Gate;
 use tokio::signal::unix::{SignalKind, signal};
 
 use self::keyboard::{Key, Keyboard};
-use crate::console::{Console, Response, complete};
+use crate::console::{Console, Focus, Response, complete};
 use crate::inspect::preview;
 use crate::point::Phase;
 pub use crate::session::Channel;
@@ -120,7 +120,7 @@ impl Terminal {
         if line.trim().is_empty() {
             return Ok(());
         }
-        let cursor = self.session.cursor();
+        let cursor = self.session.cursor().map(Focus::on);
         let text = match self.console.execute(&mut self.session, cursor, line).await {
             Ok(Response::Text(text)) if text.is_empty() => return Ok(()),
             Ok(Response::Text(text)) => text,

@@ -9,7 +9,7 @@ use holdpoint_protocol::inert::InertLines;
 
 use super::variables::present;
 use crate::Error;
-use crate::console::{self, Response};
+use crate::console::{self, Console, Focus, Response};
 use crate::dap::Adapter;
 use crate::inspect::{Variable, preview, whole};
 use crate::point::Point;
@@ -22,20 +22,28 @@ impl Adapter {
             None => self.session.cursor(),
         }
     }
+
+    async fn execute(&mut self, frame: Option<i64>, line: &str) -> Result<Response, Error> {
+        // A frame that was chosen by a click overrules one that was chosen by a command before it.
+        if std::mem::replace(&mut self.selected, frame) != frame {
+            self.console = Console::default();
+        }
+        let focus = match frame {
+            Some(id) => self.handles.focus(id),
+            None => self.session.cursor().map(Focus::on),
+        };
+        self.console.execute(&mut self.session, focus, line).await
+    }
 }
 
 pub(super) async fn evaluate(
     adapter: &mut Adapter,
     arguments: EvaluateArguments,
 ) -> Result<EvaluateResponse, Error> {
-    let (point, text) = (adapter.point_of(arguments.frame_id), &arguments.expression);
+    let text = &arguments.expression;
     // Editors evaluate watches and hovers unasked, so those must never be taken for commands.
     let (point, variable) = if matches!(arguments.context, None | Some(Context::Repl)) {
-        match adapter
-            .console
-            .execute(&mut adapter.session, point, text)
-            .await?
-        {
+        match adapter.execute(arguments.frame_id, text).await? {
             Response::Value(point, variable) => (point, variable),
             Response::Text(text) => {
                 return Ok(EvaluateResponse {
@@ -45,7 +53,7 @@ pub(super) async fn evaluate(
             }
         }
     } else {
-        let point = point?;
+        let point = adapter.point_of(arguments.frame_id)?;
         let value = console::evaluate(&adapter.session, &point, text)?;
         (point, Variable::result(text, value))
     };
