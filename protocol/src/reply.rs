@@ -71,6 +71,11 @@ impl Reply {
         let next = "list what waits with `holdpoint gates`";
         Self::new(Code::NoGateWaiting, "no run is waiting for an answer", next)
     }
+
+    pub fn nothing_pending() -> Self {
+        let next = "preview a change first";
+        Self::new(Code::NothingPending, "nothing is pending", next)
+    }
 }
 
 impl Code {

@@ -87,3 +87,19 @@ fn an_overridden_write_is_previewed_again() {
     editor.go("continue");
     assert_eq!(project.read("out/a.txt"), "other\n");
 }
+
+#[test]
+fn cancelling_makes_no_write_that_was_not_applied() {
+    let cleanups = WRITES
+        .replace("  first:\n", "  work:\n    invoke: { tool: 'nika:log', args: { message: m } }\n  first:\n    after: { work: unwind }\n")
+        .replace("first: terminal", "work: unwind");
+    for command in ["terminate", "restart"] {
+        let project = project(&cleanups).with_file("out/a.txt", "old\n");
+        let mut editor = reviewing(&project);
+        editor.console(command);
+        editor.stop_or_exit();
+        assert_eq!(project.read("out/a.txt"), "old\n");
+        assert!(!project.path("out/b.txt").exists());
+        assert_has(&editor.output(), "first: its write is discarded");
+    }
+}

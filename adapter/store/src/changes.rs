@@ -148,9 +148,7 @@ impl Pending {
 
     /// Takes what waits, to apply or discard it.
     pub fn take(&mut self) -> Result<ChangeSet, Reply> {
-        let next = "preview a change first";
-        let nothing = || Reply::new(Code::NothingPending, "nothing is pending", next);
-        self.0.take().ok_or_else(nothing)
+        self.0.take().ok_or_else(Reply::nothing_pending)
     }
 
     /// Applies what waits. A stale change set is dropped, since it must be previewed again.

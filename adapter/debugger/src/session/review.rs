@@ -1,9 +1,9 @@
 //! Holds a file write until a person has seen its diff.
 
 use holdpoint_protocol::call::Impact;
-use holdpoint_protocol::reply::Code;
+use holdpoint_protocol::reply::{Code, Reply};
 use holdpoint_runtime::{Hold, HoldId, HoldKind, Plan};
-use holdpoint_store::{ChangeSet, Pending};
+use holdpoint_store::ChangeSet;
 
 use super::{Session, State, Update};
 use crate::Error;
@@ -82,6 +82,21 @@ impl Session {
         })
     }
 
+    /// Lets a cancelled run's clean-up go on. It stops no more, so a write can get no consent.
+    pub(super) fn release_unless_reviewed(&mut self, id: HoldId) {
+        let write = self.hold(id).filter(|hold| self.review_of(hold).is_some());
+        match (write.and_then(|hold| hold.step), self.run.host_mut()) {
+            (Some(step), Ok(host)) => {
+                host.discard(id);
+                self.say_at(
+                    &step,
+                    format!("{step}: its write is discarded, since it was not applied"),
+                );
+            }
+            _ => self.release(id),
+        }
+    }
+
     pub(super) fn close_review(&mut self) {
         if let State::Stopped(stop) = &mut self.state {
             stop.review = None;
@@ -91,11 +106,8 @@ impl Session {
 
     fn pending_write(&self) -> Result<(HoldId, ChangeSet), Error> {
         let stop = self.stop().ok();
-        let mut pending = Pending::default();
-        if let Some(changes) = stop.and_then(|stop| stop.review.clone()) {
-            pending.offer(changes);
-        }
-        let changes = pending.take()?;
+        let changes = stop.and_then(|stop| stop.review.clone());
+        let changes = changes.ok_or_else(Reply::nothing_pending)?;
         let hold = stop.and_then(|stop| stop.point.hold());
         Ok((hold.ok_or(Error::InThePast)?, changes))
     }

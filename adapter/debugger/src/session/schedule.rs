@@ -54,7 +54,7 @@ impl Session {
             Goal::Cancel | Goal::Relaunch => {
                 let holds: Vec<_> = self.run.host().into_iter().flat_map(Host::holds).collect();
                 for &hold in &holds {
-                    self.release(hold);
+                    self.release_unless_reviewed(hold);
                 }
                 !holds.is_empty()
             }
@@ -205,7 +205,7 @@ impl Session {
         self.run.host()?.hold(id)
     }
 
-    fn release(&mut self, id: HoldId) {
+    pub(super) fn release(&mut self, id: HoldId) {
         if let Ok(host) = self.run.host_mut() {
             host.release(id);
         }
