@@ -170,3 +170,14 @@ fn an_empty_request_id_does_not_make_every_run_the_same_request() {
         .holdpoint(&["run", FILE, "--request-id", ""])
         .assert_status(2);
 }
+
+#[test]
+fn a_restart_that_could_not_launch_leaves_the_run_as_it_was() {
+    let project = project(SHIP);
+    let mut editor = Editor::stopped(&project, json!({}), "approval at approve");
+    project.edit(FILE, r#"default: "1.0""#, "required: true");
+    assert_has(&editor.refusal("restart", Value::Null), "`version`");
+    editor.console("approve");
+    assert_eq!(editor.finish(), 0);
+    assert_eq!(project.effects("out/effects"), 1);
+}

@@ -77,6 +77,13 @@ impl Runtime {
         )?))
     }
 
+    /// Refuses what [`Self::start`] would refuse of a new run's workflow, inputs and settings.
+    pub fn validate(&self, launch: &Launch) -> Result<(), Refusal> {
+        let prepared = self.prepare(&launch.workflow)?;
+        self.makings(launch, prepared, Nonce::random(), None)
+            .map(drop)
+    }
+
     /// Puts a launch together with what it takes from the journal that it resumes.
     pub(crate) fn makings(
         &self,

@@ -16,10 +16,10 @@ impl Session {
             return Ok(());
         }
         let settings = changed.unwrap_or_else(|| current.clone());
-        // A file that no longer checks must not cost the run.
+        // A launch that would be refused must not cost the run.
         settings
             .runtime()?
-            .prepare(&self.fresh_launch(&settings)?.workflow)?;
+            .validate(&self.fresh_launch(&settings)?)?;
         self.settings = Some(settings);
         if self.run.host().is_none() {
             return self.relaunch();
