@@ -114,6 +114,8 @@ fn a_replay_can_be_forked() {
     project.run(&[FILE]).assert_status(0);
     let mut editor = Editor::stopped(&project, json!({"replay": "latest"}), "entry at t0");
     project.edit(FILE, "Step 2", "Stride 2");
+    assert_has(&editor.console("preview retry t2"), "will fork: t2");
+    assert_eq!(project.journals().len(), 1);
     editor.console("retry t2");
     assert_eq!(editor.next_stop().summary(), "restart at t2");
     assert_eq!(editor.finish(), 0);

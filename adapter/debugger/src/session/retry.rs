@@ -13,6 +13,9 @@ const MAX_NAMED: usize = 20;
 impl Session {
     /// What [`Self::retry`] would do.
     pub(crate) fn preview_retry(&mut self, step: &Step) -> Result<String, Error> {
+        if matches!(self.run.driver, Driver::Replay(_)) {
+            return Ok(format!("will fork: {}", describe_fork(step)));
+        }
         let from = self.forced_by(step);
         Ok(describe(&self.run.host_mut()?.plan_retry(&from)?, step))
     }
@@ -28,9 +31,7 @@ impl Session {
                 ..Resume::of(journal.clone())
             };
             self.resume(resume, Goal::Retrying(step.clone()))?;
-            return Ok(format!(
-                "forked: {step} will run again, with what depends on it"
-            ));
+            return Ok(format!("forked: {}", describe_fork(step)));
         }
         let host = self.run.host_mut()?;
         let plan = host.plan_retry(&from)?;
@@ -47,6 +48,10 @@ impl Session {
         let is_one_call = now.parts(step).next().is_none() && now.start(step).is_some();
         Vec::from_iter((has_succeeded || is_one_call).then(|| step.clone()))
     }
+}
+
+fn describe_fork(step: &Step) -> String {
+    format!("{step} will run again, with what depends on it")
 }
 
 fn describe(plan: &Retry, step: &Step) -> String {
