@@ -101,3 +101,25 @@ fn help_lists_the_commands_and_a_misused_one_gives_its_usage() {
     assert_eq!(editor.console_refusal("set"), "usage: set PATH VALUE");
     assert_eq!(editor.console_refusal("apply now"), "usage: apply");
 }
+
+#[test]
+fn the_editor_is_told_of_its_breakpoints_that_the_console_deletes() {
+    let project = project(FAN);
+    let mut editor = Editor::at_entry(&project);
+    let set = editor.break_on(&[("Join", json!({}))]);
+    editor.console("break each");
+    editor.console("delete");
+    assert_eq!(editor.finish(), 0);
+    let removed = json!({"id": set[0]["id"], "verified": false});
+    let event = json!({"reason": "removed", "breakpoint": removed});
+    assert_eq!(editor.events("breakpoint"), [&event]);
+}
+
+#[test]
+fn a_hit_count_may_hold_a_space() {
+    let project = project(FAN);
+    let mut editor = Editor::at_entry(&project);
+    editor.console("break each hits >= 2 if index > 0");
+    editor.send("continue");
+    assert_eq!(editor.remaining_stops(), ["each[2]", "each[3]"]);
+}

@@ -206,3 +206,32 @@ fn another_engines_journal_is_replayed_with_its_source_or_an_outline() {
         assert_eq!(editor.finish(), 0);
     }
 }
+
+#[test]
+fn hits_are_numbered_in_the_order_of_the_run_whichever_way_it_is_travelled() {
+    let project = project(FAN);
+    project.run(&[FILE]).assert_status(0);
+    for arguments in [json!({"replay": REPLAY}), json!({"stopOnEntry": true})] {
+        let mut editor = Editor::stopped(&project, arguments, "entry at pick");
+        editor.go("next");
+        assert_eq!(editor.go("next"), "step at join");
+        editor.console("break each hits 2");
+        let second = "function breakpoint at each[1]";
+        assert_eq!(editor.go("reverseContinue"), second);
+        assert_eq!(editor.go("reverseContinue"), "entry at pick");
+        assert_eq!(editor.go("continue"), second);
+        assert_eq!(editor.finish(), 0);
+    }
+}
+
+#[test]
+fn a_step_from_a_cancelled_task_leads_to_the_task_after_it() {
+    let tasks = "  tell: { after: { report: terminal }, infer: { prompt: Tell } }\noutputs:";
+    let project = project(&BROKEN.replace("outputs:", tasks));
+    project.run(&[FILE]).assert_status(1);
+    let mut editor = Editor::stopped(&project, json!({"replay": REPLAY}), "entry at plan");
+    editor.console("uncatch fail");
+    editor.console("watch report");
+    assert_eq!(editor.go("continue"), "data breakpoint at report");
+    assert_eq!(editor.go("next"), "step at tell");
+}

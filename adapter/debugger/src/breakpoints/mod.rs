@@ -13,7 +13,9 @@ pub(crate) use self::sight::{Filter, Sight};
 pub(crate) use self::trigger::Options;
 use self::trigger::{Reaction, Trigger};
 use crate::inspect::Spot;
+use crate::point::{Moment, Point};
 use crate::program::{File, Program};
+use crate::run::Run;
 
 const MAX_BREAKPOINTS: usize = 4096;
 /// Stands for the task of a pattern of tools, which any task may call.
@@ -24,14 +26,23 @@ pub(crate) struct Breakpoints {
     /// Places in `all` by task id, so that a step is judged only against its own breakpoints.
     by_task: HashMap<String, Vec<usize>>,
     made: u32,
+    /// Present if a breakpoint has a hit count.
+    tally: Option<Tally>,
     pub(crate) filters: BTreeSet<Filter>,
+}
+
+/// How far hits have been counted.
+#[derive(Default)]
+struct Tally {
+    journal: Option<PathBuf>,
+    until: Moment,
 }
 
 pub(crate) struct Breakpoint {
     pub(crate) id: u32,
     pub(crate) anchor: Anchor,
     pub(crate) options: Options,
-    owner: Owner,
+    pub(crate) owner: Owner,
     trigger: Trigger,
 }
 
@@ -78,6 +89,7 @@ impl Default for Breakpoints {
             all: Vec::new(),
             by_task: HashMap::new(),
             made: 0,
+            tally: None,
             filters: BTreeSet::from([Filter::DEFAULT]),
         }
     }
@@ -119,18 +131,21 @@ impl Breakpoints {
         });
     }
 
-    /// Returns how many were removed.
-    pub(crate) fn remove(&mut self, unwanted: impl Fn(&Breakpoint) -> bool) -> usize {
-        let all = std::mem::take(&mut self.all);
-        let before = all.len();
+    /// Returns those that were removed.
+    pub(crate) fn remove(&mut self, unwanted: impl Fn(&Breakpoint) -> bool) -> Vec<Breakpoint> {
+        let (removed, kept) = self.all.drain(..).partition(unwanted);
         self.by_task.clear();
-        for breakpoint in all.into_iter().filter(|breakpoint| !unwanted(breakpoint)) {
+        self.tally = None;
+        for breakpoint in kept {
             self.push(breakpoint);
         }
-        before - self.all.len()
+        removed
     }
 
     fn push(&mut self, breakpoint: Breakpoint) {
+        if breakpoint.trigger.counts_hits() {
+            self.tally = Some(Tally::default());
+        }
         let places = self.by_task.entry(breakpoint.anchor.task()).or_default();
         places.push(self.all.len());
         self.all.push(breakpoint);
@@ -142,12 +157,41 @@ impl Breakpoints {
 
     /// Hit counts start again with each journal.
     pub(crate) fn forget_hits(&mut self) {
+        self.tally = self.tally.take().map(|_| Tally::default());
         for breakpoint in &mut self.all {
             breakpoint.trigger.forget_hits();
         }
     }
 
-    pub(crate) fn judge(&mut self, spot: &Spot<'_>, sight: &Sight) -> Verdict {
+    /// Numbers the hits in the order of the journal, so that no way through it gives other numbers.
+    fn count_hits(&mut self, run: &Run) {
+        let Some(tally) = &self.tally else { return };
+        let (journal, until) = (run.journal().map(Path::to_owned), run.timeline.end());
+        let mut from = tally.until;
+        if tally.journal != journal {
+            self.forget_hits();
+            from = Moment::default();
+        }
+        self.tally = Some(Tally { journal, until });
+        for (point, sight) in from
+            .until(until)
+            .flat_map(|moment| run.timeline.sights(moment))
+        {
+            for place in places(&self.by_task, &point.step) {
+                let breakpoint = &mut self.all[place];
+                if breakpoint.trigger.counts_hits() {
+                    let spot = Spot::new(run, &point);
+                    if breakpoint.is_reached(&spot, &sight) {
+                        breakpoint.trigger.hit(&spot).ok();
+                    }
+                }
+            }
+        }
+    }
+
+    pub(crate) fn judge(&mut self, run: &Run, point: &Point, sight: &Sight) -> Verdict {
+        self.count_hits(run.at(point));
+        let spot = &run.spot(point);
         let mut verdict = Verdict {
             filter: self
                 .filters
@@ -156,8 +200,7 @@ impl Breakpoints {
                 .find(|filter| filter.catches(sight)),
             ..Verdict::default()
         };
-        let places = [spot.point.step.task(), ANY_TASK].map(|task| self.by_task.get(task));
-        for &place in places.into_iter().flatten().flatten() {
+        for place in places(&self.by_task, &point.step) {
             let breakpoint = &mut self.all[place];
             if !breakpoint.is_reached(spot, sight) {
                 continue;
@@ -251,6 +294,12 @@ impl Breakpoint {
             _ => false,
         }
     }
+}
+
+/// The places of the breakpoints that `step` can reach.
+fn places(by_task: &HashMap<String, Vec<usize>>, step: &Step) -> impl Iterator<Item = usize> {
+    let places = [step.task(), ANY_TASK].map(|task| by_task.get(task));
+    places.into_iter().flatten().flatten().copied()
 }
 
 /// Every tool's name has a namespace, and no task's has.

@@ -84,24 +84,34 @@ impl Trigger {
         self.counted.clear();
     }
 
-    pub(super) fn react(&mut self, spot: &Spot<'_>) -> Reaction {
+    pub(super) fn counts_hits(&self) -> bool {
+        self.hits.is_some()
+    }
+
+    /// Counts the step at `spot` if the condition holds there, and says whether it is a hit to act on.
+    pub(super) fn hit(&mut self, spot: &Spot<'_>) -> Result<bool, String> {
         if let Some(condition) = &self.condition {
             match spot.evaluate(condition).as_deref() {
                 Ok(Value::Bool(true)) => {}
-                Ok(Value::Bool(false)) => return Reaction::Pass,
+                Ok(Value::Bool(false)) => return Ok(false),
                 Ok(other) => {
                     let other = inspect::brief(other);
-                    return Reaction::Broken(format!("it gives {other}, not true or false"));
+                    return Err(format!("it gives {other}, not true or false"));
                 }
-                Err(failure) => return Reaction::Broken(failure.message.clone()),
+                Err(failure) => return Err(failure.message.clone()),
             }
         }
-        if let Some(hits) = self.hits {
+        Ok(self.hits.is_none_or(|hits| {
             let next = self.counted.len() + 1;
-            let hit = self.counted.entry(spot.point.step.clone()).or_insert(next);
-            if !hits.admits(*hit) {
-                return Reaction::Pass;
-            }
+            hits.admits(*self.counted.entry(spot.point.step.clone()).or_insert(next))
+        }))
+    }
+
+    pub(super) fn react(&mut self, spot: &Spot<'_>) -> Reaction {
+        match self.hit(spot) {
+            Ok(true) => {}
+            Ok(false) => return Reaction::Pass,
+            Err(why) => return Reaction::Broken(why),
         }
         let render = |piece: &Piece| match piece {
             Piece::Text(text) => text.clone(),

@@ -44,7 +44,7 @@ pub(super) fn run(
         Verb::Delete => {
             let is_named =
                 |breakpoint: &Breakpoint| rest.is_empty() || rest.parse() == Ok(breakpoint.id);
-            if session.breakpoints.remove(is_named) == 0 && !rest.is_empty() {
+            if session.delete_breakpoints(is_named) == 0 && !rest.is_empty() {
                 return Err(Error::Invalid(format!("there is no breakpoint {rest}")));
             }
         }
@@ -99,7 +99,11 @@ fn anchor(session: &Session, point: Option<&Point>, place: &str) -> Result<Ancho
 /// `[hits N] [if EXPR]`.
 fn options(text: &str) -> Result<Options, Error> {
     let (hits, text) = match first_word(text) {
-        ("hits", rest) => (Some(first_word(rest).0.to_owned()), first_word(rest).1),
+        ("hits", rest) => {
+            // The count may hold a space, as `>= 2` does.
+            let (hits, rest) = rest.split_at(rest.find("if").unwrap_or(rest.len()));
+            (Some(hits.trim().to_owned()), rest)
+        }
         _ => (None, text),
     };
     let condition = match first_word(text) {

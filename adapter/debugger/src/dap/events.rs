@@ -5,9 +5,12 @@ use std::collections::BTreeSet;
 use holdpoint_protocol::Step;
 use holdpoint_protocol::dap::custom::{Gates, Review, ReviewedFile, Tasks};
 use holdpoint_protocol::dap::events::{
-    ContinuedEventBody, ExitedEventBody, InvalidatedEventBody, OutputEventBody, StoppedEventBody,
+    BreakpointEventBody, ContinuedEventBody, ExitedEventBody, InvalidatedEventBody,
+    OutputEventBody, StoppedEventBody,
 };
-use holdpoint_protocol::dap::types::{InvalidatedAreas, OutputEventCategory, StoppedEventReason};
+use holdpoint_protocol::dap::types::{
+    Breakpoint, BreakpointEventReason, InvalidatedAreas, OutputEventCategory, StoppedEventReason,
+};
 use holdpoint_protocol::dap::{Body, Outgoing};
 use holdpoint_protocol::inert::{Inert, InertLines};
 use serde::Serialize;
@@ -55,6 +58,7 @@ impl Adapter {
                 Update::Stopped | Update::Resumed => news.cursor = true,
                 Update::Changed => news.values = true,
                 Update::GatesChanged => (news.gates, news.values) = (true, true),
+                Update::BreakpointRemoved(id) => self.remove_breakpoint(id),
                 Update::Review => news.review = true,
                 Update::Began => news.journal = true,
                 Update::Task(step) => drop(news.tasks.insert(step)),
@@ -120,6 +124,17 @@ impl Adapter {
             self.emit("stopped", &body);
         }
         self.emit("stopped", &body);
+    }
+
+    fn remove_breakpoint(&mut self, id: u32) {
+        let body = BreakpointEventBody {
+            reason: BreakpointEventReason::Removed,
+            breakpoint: Breakpoint {
+                id: Some(id.into()),
+                ..Breakpoint::default()
+            },
+        };
+        self.emit("breakpoint", &body);
     }
 
     fn invalidate(&mut self) {

@@ -129,6 +129,8 @@ pub(crate) enum Update {
     /// What the stop shows has changed under it.
     Changed,
     GatesChanged,
+    /// The console deleted a breakpoint that the editor had set.
+    BreakpointRemoved(u32),
     /// The write at the cursor was previewed again.
     Review,
     /// A new journal began, perhaps of another text.

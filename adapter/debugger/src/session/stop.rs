@@ -2,8 +2,8 @@
 
 use holdpoint_store::ChangeSet;
 
-use super::Session;
-use crate::breakpoints::{Anchor, Filter, Sight};
+use super::{Session, Update};
+use crate::breakpoints::{Anchor, Breakpoint, Filter, Owner, Sight};
 use crate::point::{Phase, Point};
 use crate::run::Run;
 
@@ -105,6 +105,15 @@ impl Reason {
 }
 
 impl Session {
+    /// Deletes breakpoints behind the editor's back, so it is told. Returns how many.
+    pub(crate) fn delete_breakpoints(&mut self, is_named: impl Fn(&Breakpoint) -> bool) -> usize {
+        let removed = self.breakpoints.remove(is_named);
+        let shown = removed.iter().filter(|it| it.owner == Owner::Editor);
+        self.updates
+            .extend(shown.map(|it| Update::BreakpointRemoved(it.id)));
+        removed.len()
+    }
+
     /// The stop that the breakpoints call for at `point`. Logpoints speak if `is_forward`.
     pub(super) fn judge(&mut self, point: Point, sight: &Sight, is_forward: bool) -> Option<Stop> {
         if self
@@ -114,7 +123,7 @@ impl Session {
         {
             return None;
         }
-        let verdict = self.breakpoints.judge(&self.run.spot(&point), sight);
+        let verdict = self.breakpoints.judge(&self.run, &point, sight);
         for message in verdict.messages.into_iter().filter(|_| is_forward) {
             self.say_at(&point.step, message);
         }

@@ -51,7 +51,9 @@ impl Timeline {
         let mut id = *self.ids.get(step)?;
         while id != RUN {
             let record = &self.records[id];
-            if let Some(&next) = self.records[record.parent].parts.get(record.rank + 1) {
+            // A cancelled step is not listed, so the part that came next has its rank.
+            let mut parts = self.records[record.parent].parts[record.rank..].iter();
+            if let Some(&next) = parts.find(|&&part| part != id) {
                 return Some(self.records[next].entry());
             }
             id = record.parent;
