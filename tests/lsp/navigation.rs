@@ -76,6 +76,34 @@ fn the_references_of_an_input_include_its_callers() {
 }
 
 #[test]
+fn a_childs_output_is_followed_through_a_fan_out_and_back() {
+    let mut editor = Editor::with_child();
+    let tasks = r#"  each:
+    for_each: { items: [a, b] }
+    invoke: { workflow: ./lib/child.nika, args: { who: "${{ item }}" } }
+  show:
+    with: { all: "${{ tasks.each.output }}", one: "${{ tasks.each.output[0].greeting }}" }
+    for_each: { items: "${{ with.all }}" }
+    invoke: { tool: nika:log, args: { message: "${{ item.greeting }} ${{ with.one }}" } }
+outputs:"#;
+    editor.replace(FLOW, "outputs:", tasks);
+    let expected = [
+        "lib/child.nika:13 greeting",
+        "flow.nika:13 greeting",
+        "flow.nika:15 greeting",
+        "flow.nika:17 greeting",
+    ];
+    for needle in ["[0].gree§ting", "item.gree§ting"] {
+        assert_eq!(definitions(&mut editor, needle), expected[..1]);
+        assert_eq!(references(&mut editor, needle, true), expected);
+    }
+    let context = json!({"context": {"includeDeclaration": false}});
+    let place = merge(editor.place("lib/child.nika", "gree§ting:"), context);
+    let found = editor.request("textDocument/references", place);
+    assert_eq!(shown(&editor, &found), expected[1..]);
+}
+
+#[test]
 fn document_symbols_nest_bindings_in_tasks() {
     let symbols = Editor::with(SAMPLE).ask("documentSymbol");
     assert_eq!(

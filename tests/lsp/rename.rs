@@ -89,6 +89,98 @@ fn a_rename_that_would_break_the_file_is_refused_with_the_reason() {
     refused(&mut editor, "tasks.pa§ge", "home", "line 33");
 }
 
+#[test]
+fn a_word_of_the_language_is_no_name() {
+    let mut editor = Editor::with(SAMPLE);
+    for word in ["true", "null", "in"] {
+        refused(
+            &mut editor,
+            "to§pic",
+            word,
+            "a meaning of its own inside `${{ }}`",
+        );
+    }
+}
+
+#[test]
+fn a_use_that_an_error_hides_refuses_the_rename() {
+    let second_verb = "    exec: { command: [\"${{ inputs['topic'] }}\"] }\n    returns:";
+    for (old, new, line) in [
+        ("prompt: \"", "promt: \"", "line 15 "),
+        ("infer:", "infr:", "line 15 "),
+        ("topic }}\"", "topic\"", "line 15 "),
+        ("topic }}\"", "topic + }}\"", "line 15 "),
+        ("inputs.topic }}\"", "input.topic }}\"", "line 15 "),
+        ("    returns:", second_verb, "line 17 "),
+        (
+            "      max_tokens: 50",
+            "      prompt: ${{ inputs.topic }}",
+            "line 16 ",
+        ),
+        (
+            "outputs:",
+            "output:\n  about: ${{ inputs.topic }}",
+            "line 40 ",
+        ),
+    ] {
+        let mut editor = Editor::with(&SAMPLE.replace(old, new));
+        refused(&mut editor, "to§pic", "subject", line);
+    }
+    for new in ["aftr: { page: success }", "after: [page]"] {
+        let mut editor = Editor::with(&SAMPLE.replace("after: { page: success }", new));
+        refused(&mut editor, "tasks.pa§ge", "home", "line 32 ");
+    }
+}
+
+#[test]
+fn an_error_that_hides_no_use_does_not_stop_a_rename() {
+    let faulty = SAMPLE
+        .replace("max_tokens", "max_tokns")
+        .replace("Describe", "Describe the topic")
+        .replace(
+            "{ message: done }",
+            "{ message: \"${{ with.ok.topic }}\", topic: 1 }",
+        )
+        .replace("    when:", "    tmeout: 1s\n    when:");
+    let mut editor = Editor::with(&faulty);
+    rename(&mut editor, "to§pic", "subject");
+    let expected = faulty.replace("inputs.topic", "inputs.subject");
+    assert_eq!(
+        editor.text(FLOW),
+        expected.replace("  topic:\n", "  subject:\n")
+    );
+}
+
+#[test]
+fn a_caller_that_would_break_refuses_the_rename_by_name() {
+    let mut editor = Editor::with_child();
+    let caller = PARENT.replace("./lib/", "./");
+    for (old, new, reason) in [
+        (
+            "\n        who: world",
+            " { who: x",
+            "in lib/other.nika: line 7 ",
+        ),
+        ("invoke:", "invok:", "in lib/other.nika: line 8 "),
+        ("args:", "arg:", "in lib/other.nika: line 8 "),
+        (
+            "who: world",
+            "who: a\n        guest: b",
+            "in lib/other.nika: the name `guest` is taken",
+        ),
+    ] {
+        editor
+            .project
+            .write("lib/other.nika", caller.replace(old, new));
+        refused(&mut editor, "w§ho:", "guest", reason);
+    }
+    refused(&mut editor, "w§ho:", "tone", "in lib/child.nika: the name");
+    assert_eq!(
+        editor.ask_at("prepareRename", "output.gree§ting"),
+        Value::Null
+    );
+}
+
 fn ask(editor: &mut Editor, needle: &str, name: &str) -> Value {
     let params = merge(editor.place(FLOW, needle), json!({"newName": name}));
     editor.call("textDocument/rename", params)

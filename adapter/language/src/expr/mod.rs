@@ -14,7 +14,7 @@ mod value;
 pub use ast::{Expr, ExprKind, Function, Reference, Relation, Root, Step, StepKind};
 pub use data::{Data, DataKind, Field};
 pub use eval::{Place, Scope};
-pub use parser::{MAX_NESTING, is_identifier};
+pub use parser::{MAX_NESTING, is_identifier, is_reserved};
 pub use size::{bytes_in, check_size};
 pub use template::{Island, Part, Template};
 pub(crate) use value::compare_numbers;

@@ -29,7 +29,9 @@ pub(crate) struct Hover {
 }
 
 pub(crate) fn at(workflow: &Workflow, offset: usize) -> Option<Hover> {
-    if let Some((symbol, span)) = symbol::at(workflow, offset) {
+    // A child's output is described as the path that reads it.
+    let named = symbol::at(workflow, offset);
+    if let Some((symbol, span)) = named.filter(|(it, _)| !matches!(it.kind, Kind::Returned(_))) {
         let task = workflow
             .task_id(&symbol.name)
             .filter(|_| symbol.kind == Kind::Task);
@@ -101,7 +103,7 @@ fn describe_symbol(workflow: &Workflow, symbol: &Symbol) -> Option<Markup> {
             let heading = heading.prose("Taken from the task's output by the jq program:");
             heading.code(binding.program.as_str())
         }
-        Kind::Argument(_) => return None,
+        Kind::Argument(_) | Kind::Returned(_) => return None,
     })
 }
 

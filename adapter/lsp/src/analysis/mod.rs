@@ -1,7 +1,6 @@
 //! What can be said about a checked workflow, in byte offsets.
 //!
-//! Invariant: no LSP and no I/O. A question about one place reads that task alone, so its cost does
-//! not grow with the file.
+//! Invariant: no LSP and no I/O.
 
 mod callee;
 pub(crate) mod completion;
@@ -14,6 +13,7 @@ mod island;
 pub(crate) mod links;
 pub(crate) mod markup;
 pub(crate) mod outline;
+mod producer;
 pub(crate) mod rename;
 pub(crate) mod runs;
 pub(crate) mod signature;
@@ -21,6 +21,7 @@ pub(crate) mod structure;
 pub(crate) mod symbol;
 mod templates;
 pub(crate) mod tokens;
+mod unread;
 pub(crate) mod values;
 mod vocabulary;
 

@@ -3,6 +3,7 @@
 use holdpoint_language::expr::{self, Reference, Root};
 use holdpoint_language::{Name, Span, Task, TaskId, Workflow};
 
+use super::producer;
 use super::templates::{each_template, everywhere, tasks_touching};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,6 +20,8 @@ pub(crate) enum Kind {
     Extract(TaskId),
     /// An input of the workflow that this task calls.
     Argument(TaskId),
+    /// An output of the workflow that this task calls.
+    Returned(TaskId),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -65,6 +68,23 @@ pub(crate) fn occurrences(workflow: &Workflow, symbol: &Symbol) -> Vec<Occurrenc
     occurrences_within(workflow, symbol, within)
 }
 
+/// Where `caller` names `symbol`, an input or an output of the workflow that `calls` call.
+pub(crate) fn uses_in_caller(caller: &Workflow, calls: &[TaskId], symbol: &Symbol) -> Vec<Span> {
+    let mut found = Vec::new();
+    each_name(caller, everywhere(caller), &mut |kind, name, _| {
+        if let (Kind::Argument(task), Kind::Input) | (Kind::Returned(task), Kind::Output) =
+            (kind, symbol.kind)
+            && name.value == symbol.name
+            && calls.binary_search(&task).is_ok()
+        {
+            found.push(name.span);
+        }
+    });
+    found.sort_unstable();
+    found.dedup();
+    found
+}
+
 /// Those in the envelope, and in the tasks that touch `within`.
 fn occurrences_within(workflow: &Workflow, symbol: &Symbol, within: Span) -> Vec<Occurrence> {
     let mut found = Vec::new();
@@ -98,22 +118,25 @@ pub(crate) fn declarations<'a>(
 
 /// The workflow that owns `symbol`, and what the symbol is there.
 pub(crate) fn origin<'a>(workflow: &'a Workflow, symbol: &Symbol) -> (&'a Workflow, Symbol) {
+    let (task, kind) = match symbol.kind {
+        Kind::Argument(task) => (task, Kind::Input),
+        Kind::Returned(task) => (task, Kind::Output),
+        _ => return (workflow, symbol.clone()),
+    };
     let name = symbol.name.clone();
-    if let Kind::Argument(task) = symbol.kind
-        && let Some(child) = child_of(&workflow[task])
-    {
-        let kind = Kind::Input;
-        return (child, Symbol { kind, name });
+    let child = workflow[task].verb.child();
+    match child.and_then(|child| child.workflow.as_deref()) {
+        Some(child) => (child, Symbol { kind, name }),
+        None => (workflow, symbol.clone()),
     }
-    (workflow, symbol.clone())
-}
-
-pub(super) fn child_of(task: &Task) -> Option<&Workflow> {
-    task.verb.child()?.workflow.as_deref()
 }
 
 /// Calls `visit` on each name in the envelope, and in the tasks that touch `within`.
-fn each_name(workflow: &Workflow, within: Span, visit: &mut impl FnMut(Kind, &Name, Usage)) {
+pub(super) fn each_name(
+    workflow: &Workflow,
+    within: Span,
+    visit: &mut impl FnMut(Kind, &Name, Usage),
+) {
     let inputs = workflow.inputs.values().map(|it| (Kind::Input, &it.name));
     let constants = workflow
         .constants
@@ -135,6 +158,9 @@ fn each_name(workflow: &Workflow, within: Span, visit: &mut impl FnMut(Kind, &Na
         template.each_reference(&mut |reference| {
             for (kind, name) in names_in(workflow, task, reference) {
                 visit(kind, name, usage);
+            }
+            if let Some((call, name)) = producer::child_output(workflow, task, reference) {
+                visit(Kind::Returned(call.id), name, usage);
             }
         });
     });

@@ -65,7 +65,7 @@ pub(super) fn symbol_kind(kind: Kind) -> SymbolKind {
         Kind::Group => SymbolKind::ARRAY,
         Kind::Constant => SymbolKind::CONSTANT,
         Kind::Secret => SymbolKind::KEY,
-        Kind::Output | Kind::Extract(_) => SymbolKind::FIELD,
+        Kind::Output | Kind::Extract(_) | Kind::Returned(_) => SymbolKind::FIELD,
         Kind::Input | Kind::Argument(_) => SymbolKind::PROPERTY,
         Kind::Binding(_) => SymbolKind::VARIABLE,
     }

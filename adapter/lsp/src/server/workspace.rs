@@ -4,13 +4,14 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use holdpoint_language::{Span, Workflow, beside, is_workflow_name, parse};
+use holdpoint_language::{Task, TaskId, Workflow, beside, is_workflow_name, parse};
 use lsp_types::Url;
 use walkdir::{DirEntry, WalkDir};
 
 use super::Server;
-use super::documents::{File, Overlay, identity};
+use super::documents::{File, Overlay, Snapshot, identity};
 use crate::analysis::completion::FolderEntry;
+use crate::analysis::symbol::{self, Kind, Symbol};
 
 const SKIPPED_FOLDERS: [&str; 2] = ["node_modules", "target"];
 /// The most entries that are looked at in one workspace folder.
@@ -24,7 +25,46 @@ pub(super) struct Workspace {
     parsed: BTreeMap<Url, Arc<Workflow>>,
 }
 
+/// A file that calls a workflow, or that names it in text which could not be read as a call.
+pub(super) struct Caller {
+    pub(super) file: File,
+    pub(super) workflow: Arc<Workflow>,
+    /// In source order.
+    pub(super) calls: Vec<TaskId>,
+}
+
 impl Server {
+    /// The file that declares `symbol`, and what it is there: an argument is its child's input.
+    pub(super) fn origin(&self, file: Snapshot, symbol: &Symbol) -> Option<(Snapshot, Symbol)> {
+        let (home, declared) = symbol::origin(file.workflow(), symbol);
+        if declared == *symbol {
+            return Some((file, declared));
+        }
+        let child = self.session().documents.overlay().file(&home.path).ok()?;
+        Some((self.snapshot(&child.uri)?, declared))
+    }
+
+    /// The callers of `home` that may use `symbol`, which they can if it is an input or an output.
+    pub(super) async fn callers(&self, home: &File, symbol: &Symbol) -> Vec<Caller> {
+        if !matches!(symbol.kind, Kind::Input | Kind::Output) {
+            return Vec::new();
+        }
+        let (callee, name) = (home.identity.clone(), symbol.name.clone());
+        let found = self.search(move |workspace| workspace.callers(&callee, &name));
+        found.await.unwrap_or_default()
+    }
+
+    /// How a message names `file`: from its workspace folder, if it has one.
+    pub(super) fn name_of(&self, file: &File) -> String {
+        let path = file.uri.to_file_path().unwrap_or_default();
+        let session = self.session();
+        let mut inside = session
+            .folders
+            .iter()
+            .filter_map(|it| path.strip_prefix(it).ok());
+        inside.next().unwrap_or(&path).display().to_string()
+    }
+
     /// Runs `search` on a blocking thread, over the documents as they are now.
     pub(super) fn search<T, F>(&self, search: F) -> impl Future<Output = Option<T>> + use<T, F>
     where
@@ -60,31 +100,33 @@ impl Workspace {
         known.unwrap_or_else(|| parse(file.text.as_str()).0.into())
     }
 
-    /// Each file that passes `input` to the workflow whose identity is `callee`, and where.
-    pub(super) fn arguments(&self, callee: &Path, input: &str) -> Vec<(File, Vec<Span>)> {
+    /// The callers of the workflow whose identity is `callee`, among the files that hold `word`.
+    fn callers(&self, callee: &Path, word: &str) -> Vec<Caller> {
+        let file_name = callee.file_name().unwrap_or_default().to_string_lossy();
         let candidates = self
             .files()
-            .filter(|file| file.text.as_str().contains(input));
+            .filter(|file| file.text.as_str().contains(word));
         let callers = candidates.filter_map(|file| {
-            let spans = arguments_in(&self.workflow(&file), &file.identity, callee, input);
-            (!spans.is_empty()).then_some((file, spans))
+            let workflow = self.workflow(&file);
+            let is_call = |task: &&Task| {
+                let child = task.verb.child();
+                child.is_some_and(|it| identity(&beside(&file.identity, &it.path)) == callee)
+            };
+            let calls: Vec<_> = workflow
+                .tasks
+                .iter()
+                .filter(is_call)
+                .map(|it| it.id)
+                .collect();
+            let names_it = file.identity != callee && file.text.as_str().contains(&*file_name);
+            (names_it || !calls.is_empty()).then_some(Caller {
+                file,
+                workflow,
+                calls,
+            })
         });
         callers.collect()
     }
-}
-
-fn arguments_in(workflow: &Workflow, path: &Path, callee: &Path, input: &str) -> Vec<Span> {
-    let spans = workflow.tasks.iter().filter_map(|task| {
-        let child = task.verb.child()?;
-        let argument = task
-            .verb
-            .as_invoke()?
-            .args
-            .iter()
-            .find(|it| it.name.value == input)?;
-        (identity(&beside(path, &child.path)) == callee).then_some(argument.name.span)
-    });
-    spans.collect()
 }
 
 fn workflows_under(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {

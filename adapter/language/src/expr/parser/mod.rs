@@ -52,7 +52,8 @@ pub fn is_identifier(text: &str) -> bool {
     !text.is_empty() && leading_word(text).len() == text.len() && !is_reserved(text)
 }
 
-fn is_reserved(word: &str) -> bool {
+/// Whether `word` is one of the language's own.
+pub fn is_reserved(word: &str) -> bool {
     matches!(word, "true" | "false" | "null" | "in")
 }
 

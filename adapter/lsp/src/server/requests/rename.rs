@@ -1,11 +1,10 @@
 //! `textDocument/prepareRename` and `textDocument/rename`.
 
-use holdpoint_language::Edit;
 use lsp_types::{PrepareRenameResponse, RenameParams, TextDocumentPositionParams, WorkspaceEdit};
 use tower_lsp::jsonrpc::{Error, Result};
 
-use super::references::{callers, origin};
-use crate::analysis::rename;
+use crate::analysis::rename::{self, Refusal};
+use crate::server::documents::File;
 use crate::server::{Server, to_lsp};
 
 pub(crate) fn prepare(
@@ -25,23 +24,29 @@ pub(crate) async fn handle(
         .locate(&params.text_document_position)
         .and_then(|(file, offset)| {
             let (symbol, _) = rename::target(file.workflow(), offset)?;
-            origin(server, file, &symbol)
+            server.origin(file, &symbol)
         });
     let Some((home, symbol)) = target else {
         return Ok(None);
     };
     let name = &params.new_name;
-    let own = rename::edits(home.workflow(), &symbol, name)
-        .map_err(|refusal| Error::invalid_params(refusal.to_string()))?;
+    let refuse = |file: &File, refusal: Refusal| {
+        Error::invalid_params(
+            if file.uri == params.text_document_position.text_document.uri {
+                refusal.to_string()
+            } else {
+                format!("in {}: {refusal}", server.name_of(file))
+            },
+        )
+    };
+    let own = rename::edits(home.workflow(), &symbol, name).map_err(|it| refuse(&home, it))?;
     let mut files = vec![((*home).clone(), own)];
-    for (caller, spans) in callers(server, &home, &symbol).await {
-        files.push((
-            caller,
-            spans
-                .into_iter()
-                .map(|span| Edit::replace(span, name))
-                .collect(),
-        ));
+    for caller in server.callers(&home, &symbol).await {
+        let edits = rename::edits_in_caller(&caller.workflow, &caller.calls, &symbol, name)
+            .map_err(|it| refuse(&caller.file, it))?;
+        if !edits.is_empty() {
+            files.push((caller.file, edits));
+        }
     }
     let files = files.iter().map(|(file, edits)| (file, edits.as_slice()));
     Ok(Some(to_lsp::workspace_edit(server.abilities(), files)))
