@@ -12,7 +12,9 @@ pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     if name.len() > LONGEST {
         return None;
     }
-    let tolerance = name.len().div_ceil(3).min(3);
+    // A namespace such as `nika:` makes no two names more alike.
+    let length = name.rsplit(':').next().map_or(0, str::len);
+    let tolerance = length.div_ceil(3).min(3);
     let lowercase = name.to_ascii_lowercase();
     candidates
         .into_iter()
@@ -23,7 +25,7 @@ pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
                 candidate,
             )
         })
-        .filter(|&(distance, _)| distance <= tolerance && distance < name.len())
+        .filter(|&(distance, _)| distance <= tolerance && distance < length)
         .min_by_key(|&(distance, _)| distance)
         .map(|(_, candidate)| candidate)
 }
@@ -65,6 +67,20 @@ impl Diagnostic {
             }
             None if self.help.is_some() || candidates.clone().next().is_none() => self,
             None => self.with_help(format!("the choices are {}", list(candidates))),
+        }
+    }
+
+    /// [`Self::suggesting`] for a key of a map, which cannot become one that the map already `has`.
+    pub(crate) fn suggesting_key<'a>(
+        self,
+        key: &Name,
+        candidates: impl IntoIterator<Item = &'a str, IntoIter: Clone>,
+        has: impl Fn(&str) -> bool,
+    ) -> Self {
+        let candidates = candidates.into_iter();
+        match nearest(key, candidates.clone()).filter(|meant| has(meant)) {
+            Some(meant) => self.with_help(format!("`{meant}` is already given; keep only that")),
+            None => self.suggesting(key, candidates),
         }
     }
 }

@@ -4,6 +4,7 @@ use holdpoint_protocol::{Category, Failure};
 use serde_json::{Map, Value};
 
 use super::{Builtin, Kind, Place, fetch};
+use crate::suggest;
 
 /// Stands, before the run, for a value that is computed.
 pub(crate) const HOLE: &str = "${{ }}";
@@ -93,8 +94,13 @@ impl<'a> Call<'a> {
                 );
             }
         }
-        for arg in self.builtin.args {
-            if arg.required && !self.args.contains_key(arg.name) {
+        let (builtin, args) = (self.builtin, self.args);
+        let is_misspelt = |name| {
+            let mut unknown = args.keys().filter(|key| builtin.arg(key).is_none());
+            unknown.any(|key| suggest::nearest(key, [name]).is_some())
+        };
+        for arg in builtin.args {
+            if arg.required && !args.contains_key(arg.name) && !is_misspelt(arg.name) {
                 self.refuse(None, format!("`{tool}` needs the argument `{}`", arg.name))
                     .is_static = true;
             }

@@ -1,5 +1,7 @@
 //! Every key of a workflow file, by the block that holds it.
 
+use super::words;
+
 /// The keys of which a task has exactly one.
 pub const VERBS: [&str; 4] = ["infer", "exec", "invoke", "agent"];
 
@@ -117,21 +119,6 @@ impl Context {
     pub fn key(self, name: &str) -> Option<&'static Key> {
         self.keys().iter().find(|key| key.name == name)
     }
-
-    /// The block at the end of a path of keys from the top of a file. List items add nothing to
-    /// the path.
-    pub fn at<'a>(path: impl IntoIterator<Item = &'a str>) -> Option<Self> {
-        let mut path = path.into_iter();
-        let mut context = Self::Workflow;
-        while let Some(name) = path.next() {
-            context = match context.key(name)?.shape {
-                Shape::Block(inner) | Shape::List(inner) => inner,
-                Shape::Map(inner) => path.next().map(|_| inner)?,
-                _ => return None,
-            };
-        }
-        Some(context)
-    }
 }
 
 const fn required(name: &'static str, shape: Shape, doc: &'static str) -> Key {
@@ -182,7 +169,7 @@ const OUTPUT: &[Key] = &[
 
 #[rustfmt::skip]
 const SECRET: &[Key] = &[
-    required("source", Shape::Enum(&["env", "file", "vault"]), "Where the value is kept."),
+    required("source", Shape::Enum(&words::of(&words::SECRET_SOURCES)), "Where the value is kept."),
     optional("key", Shape::Text, "The name of the environment variable, or the key in the vault."),
     optional("path", Shape::Path, "The file that holds the value."),
     optional("egress", Shape::List(Context::Egress), "Where the value may be sent. By default, nowhere."),
@@ -217,8 +204,8 @@ const NET: &[Key] = &[
 
 #[rustfmt::skip]
 const RUN: &[Key] = &[
-    optional("entropy", Shape::Enum(&["ambient", "none"]), "`ambient`, `none`, or `{ seeded: N }` for randomness that repeats."),
-    optional("clock", Shape::Enum(&["system", "virtual"]), "The wall clock, or one that makes runs repeat exactly."),
+    optional("entropy", Shape::Enum(&words::of(&words::ENTROPIES)), "`ambient`, `none`, or `{ seeded: N }` for randomness that repeats."),
+    optional("clock", Shape::Enum(&words::of(&words::CLOCKS)), "The wall clock, or one that makes runs repeat exactly."),
     optional("access", Shape::Block(Context::Access), "How models are reached, other than by API key. Holdpoint checks it, but does not run it."),
     optional("reasoning", Shape::Block(Context::Reasoning), "How much models reason before they reply."),
 ];
@@ -226,9 +213,9 @@ const RUN: &[Key] = &[
 #[rustfmt::skip]
 const ACCESS: &[Key] = &[
     optional("via", Shape::Text, "The route to the model."),
-    optional("protocol", Shape::Text, "The protocol spoken on that route."),
-    optional("fallback", Shape::Text, "What to do when the route is not available."),
-    optional("service_tier", Shape::Text, "The provider's tier of service."),
+    optional("protocol", Shape::Enum(&words::of(&words::PROTOCOLS)), "The protocol spoken on that route."),
+    optional("fallback", Shape::Enum(&words::of(&words::FALLBACKS)), "What to do when the route is not available."),
+    optional("service_tier", Shape::Enum(&words::of(&words::SERVICE_TIERS)), "The provider's tier of service."),
 ];
 
 #[rustfmt::skip]
@@ -275,7 +262,7 @@ const THINKING: &[Key] = &[
 
 #[rustfmt::skip]
 const VISION: &[Key] = &[
-    required("source", Shape::Enum(&["file", "url"]), "Where the image is."),
+    required("source", Shape::Enum(&words::of(&words::IMAGE_SOURCES)), "Where the image is."),
     optional("path", Shape::Path, "The image's file, inside `permits.fs.read`."),
     optional("url", Shape::Template, "The image's address, which the provider fetches."),
 ];
@@ -287,8 +274,8 @@ const EXEC: &[Key] = &[
     optional("cwd", Shape::Path, "The folder to run in."),
     optional("env", Shape::Values, "Environment variables for this process."),
     optional("stdin", Shape::Template, "Text for its standard input."),
-    optional("capture", Shape::Enum(&["stdout", "stderr", "combined", "structured"]), "What becomes the output. With `structured` it is `{stdout, stderr, exit_code}`, and a non-zero exit is no failure."),
-    optional("decode", Shape::Enum(&["text", "json", "jsonl", "bytes"]), "How to read what was captured."),
+    optional("capture", Shape::Enum(&words::of(&words::CAPTURES)), "What becomes the output. With `structured` it is `{stdout, stderr, exit_code}`, and a non-zero exit is no failure."),
+    optional("decode", Shape::Enum(&words::of(&words::DECODES)), "How to read what was captured."),
 ];
 
 #[rustfmt::skip]
@@ -323,7 +310,7 @@ const FOR_EACH: &[Key] = &[
 const RETRY: &[Key] = &[
     required("max_attempts", Shape::Integer, "How many attempts in all, counting the first."),
     optional("backoff_ms", Shape::Integer, "The first wait, in milliseconds. Default: 1000."),
-    optional("backoff_strategy", Shape::Enum(&["exponential", "linear", "fixed"]), "How the wait grows. Default: `exponential`."),
+    optional("backoff_strategy", Shape::Enum(&words::of(&words::BACKOFFS)), "How the wait grows. Default: `exponential`."),
     optional("backoff_max_ms", Shape::Integer, "The longest wait, in milliseconds. Default: 60000."),
     optional("jitter", Shape::Bool, "Whether to vary each wait at random. Default: `true`."),
     optional("on_codes", Shape::Codes, "Retry these error codes, and no others."),
@@ -338,7 +325,7 @@ const ON_ERROR: &[Key] = &[
 
 #[rustfmt::skip]
 const LIFT: &[Key] = &[
-    required("law", Shape::Enum(&["taint", "data-as-code"]), "The law to set aside."),
+    required("law", Shape::Enum(&words::of(&words::LAWS)), "The law to set aside."),
     optional("from", Shape::Text, "For `taint`: the one value to trust, such as `inputs.path`."),
     required("because", Shape::Text, "Why this is safe, for whoever reviews the file."),
 ];

@@ -12,6 +12,7 @@ mod keys;
 mod media;
 mod providers;
 mod rules;
+pub(crate) mod words;
 
 pub use self::arguments::check_args;
 pub(crate) use self::arguments::{Fault, HOLE, faults_before_run};

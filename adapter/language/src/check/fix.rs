@@ -49,13 +49,22 @@ pub fn fix(
             round.iter().flat_map(|fix| &fix.edits),
         );
         let next = rounds.check(path, text.into(), files);
-        if next.workflow.document.damage().len() > checked.workflow.document.damage().len() {
+        if harm(&next) > harm(&checked) {
             break;
         }
         applied.extend(round.iter().map(|fix| fix.title.clone()));
         checked = next;
     }
     Fixed { checked, applied }
+}
+
+/// What no fix may add to: lines that do not parse, and keys that are repeated.
+fn harm(checked: &Checked) -> usize {
+    let repeats = checked
+        .errors
+        .iter()
+        .filter(|error| error.codes().any(|code| code == "NIKA-PARSE-017"));
+    checked.workflow.document.damage().len() + repeats.count()
 }
 
 /// The fixes that touch none before them. The others are offered again in the next round.

@@ -1,13 +1,19 @@
 //! The fix that moves a task's stray `tasks.*` references under `with`.
+//!
+//! Each binding is an edge. So the fix is not offered where that would make a cycle or a task that
+//! never runs, and it is not safe where the task would run after fewer outcomes than it waits for.
+
+use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::references::OUTSIDE_BOUNDARY;
 use crate::expr::{Expr, Reference, Root, is_identifier};
-use crate::model::Surface;
+use crate::laws::liveness;
+use crate::model::{EdgeKind, StatusSet, Surface};
 use crate::yaml::{Kind, Node, Style};
-use crate::{Diagnostic, Edit, Fix, Span, Task, Workflow, edit};
+use crate::{Diagnostic, Edit, Fix, Span, Task, TaskId, Workflow, edit};
 
 /// How many of a task's findings carry the fix, which mends them all.
 const CARRIERS: usize = 16;
@@ -52,7 +58,9 @@ fn hoist(workflow: &Workflow, task: &Task) -> Option<Fix> {
         .iter()
         .map(|binding| binding.name.value.clone())
         .collect();
-    let mut edits = Vec::new();
+    let possible = workflow.possible_producers(task);
+    let mut judged = FxHashMap::default();
+    let (mut edits, mut edges) = (Vec::new(), Vec::new());
     task.each_template(&mut |surface, template| {
         if matches!(surface, Surface::With(_) | Surface::Recover) || template.file.is_some() {
             return;
@@ -61,7 +69,16 @@ fn hoist(workflow: &Workflow, task: &Task) -> Option<Fix> {
             let Some((steps, mut name)) = binding_for(reference) else {
                 return;
             };
-            let name = names.entry(reference.prefix(steps)).or_insert_with(|| {
+            let source = reference.prefix(steps);
+            let can_bind = *judged.entry(source.clone()).or_insert_with(|| {
+                let made = edges_for(workflow, reference);
+                let made = made.filter(|made| made.iter().all(|(from, _)| possible[from.index()]));
+                made.map(|made| edges.extend(made)).is_some()
+            });
+            if !can_bind {
+                return;
+            }
+            let name = names.entry(source).or_insert_with(|| {
                 while !is_identifier(&name) || !taken.insert(name.clone()) {
                     name.push_str("_value");
                 }
@@ -77,7 +94,45 @@ fn hoist(workflow: &Workflow, task: &Task) -> Option<Fix> {
     if !declarations.is_empty() {
         edits.push(add_bindings(body, &declarations)?);
     }
-    Some(Fix::safe("Read it through `with`", edits))
+    let waits = task.edges.iter().map(|edge| (edge.from, edge.kind));
+    let before = admitted(workflow, waits.clone());
+    let after = admitted(workflow, waits.chain(edges));
+    after
+        .values()
+        .all(|statuses| !statuses.is_empty())
+        .then(|| Fix {
+            title: "Read it through `with`".to_owned(),
+            edits,
+            safe: before
+                .iter()
+                .all(|(from, statuses)| after[from] == *statuses),
+        })
+}
+
+/// The edges that binding `reference` would make, unless it names something that does not exist.
+fn edges_for(workflow: &Workflow, reference: &Reference) -> Option<Vec<(TaskId, EdgeKind)>> {
+    if let Some(group) = reference.name_under(&Root::Group) {
+        let members = workflow.groups.get(group.as_str())?.iter();
+        return Some(members.map(|&member| (member, EdgeKind::FanIn)).collect());
+    }
+    let (producer, field) = (workflow.task(reference.name()?)?, reference.field()?);
+    let exists = producer.readable_fields().any(|known| known == field.value);
+    exists.then(|| vec![(producer.id, producer.edge_for(field))])
+}
+
+/// For each producer, the outcomes that all of `edges` from it let through.
+fn admitted(
+    workflow: &Workflow,
+    edges: impl Iterator<Item = (TaskId, EdgeKind)>,
+) -> BTreeMap<TaskId, StatusSet> {
+    let mut admitted = BTreeMap::new();
+    for (from, kind) in edges {
+        let statuses = admitted
+            .entry(from)
+            .or_insert_with(|| liveness::outcomes(&workflow[from]));
+        *statuses = statuses.intersection(kind.pass_set());
+    }
+    admitted
 }
 
 /// How many of the steps to bind, and a name for them. The rest stay, since they may be guarded.

@@ -6,6 +6,7 @@ mod deadlock;
 mod fix;
 mod graph;
 mod hoist;
+mod no_break;
 mod paths;
 mod references;
 mod returns;
@@ -19,7 +20,7 @@ use std::sync::Arc;
 pub use self::fix::{Fixed, fix};
 pub use self::session::beside;
 use self::session::{Session, Trees};
-use crate::{Diagnostic, Edit, Files, Fix, Source, Span, Workflow, edit, yaml};
+use crate::{Diagnostic, Files, Source, Span, Workflow, yaml};
 
 /// How many findings have their line searched for an invisible cause.
 const MAX_INSPECTED: usize = 50;
@@ -59,7 +60,7 @@ impl Checker {
         let mut session = Session::new(path, files, std::mem::take(&mut self.trees));
         let (workflow, errors) = session.check(path, text);
         let mut lints = Vec::new();
-        crate::lints::check(&workflow, &mut lints);
+        crate::lints::check(&workflow, &errors, &mut lints);
         drop_echoes(&workflow, &mut lints);
         self.trees = std::mem::take(&mut session.trees);
         let own = Source {
@@ -104,25 +105,12 @@ fn tidy(workflow: &Workflow, findings: &mut Vec<Diagnostic>) {
     findings.sort_by_key(|finding| finding.span.start);
     findings.dedup_by(|a, b| (a.code, a.span, &a.message) == (b.code, b.span, &b.message));
     for finding in findings.iter_mut().take(MAX_INSPECTED) {
-        name_no_break_space(workflow.text(), finding);
+        no_break::explain(&workflow.document, finding);
     }
     for finding in findings.iter_mut().filter(|finding| finding.task.is_none()) {
         finding.task = workflow
             .task_at(finding.span.start)
             .map(|task| task.name.value.clone());
-    }
-}
-
-/// Text pasted from a web page often has no-break spaces, which look like spaces and are not.
-fn name_no_break_space(text: &str, finding: &mut Diagnostic) {
-    let line = edit::line_at(text, finding.span.start);
-    let is_about_syntax = finding.code.starts_with("NIKA-PARSE") || finding.code == "NIKA-VAR-005";
-    if is_about_syntax && text[line.range()].contains('\u{a0}') {
-        let edit = Edit::replace(line, text[line.range()].replace('\u{a0}', " "));
-        finding.help = Some(
-            "this line has a no-break space (U+00A0), which does not count as a space".to_owned(),
-        );
-        finding.fixes = vec![Fix::suggested("Use ordinary spaces", vec![edit])];
     }
 }
 

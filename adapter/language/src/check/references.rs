@@ -15,6 +15,8 @@ const NO_SUCH_TASK: &str = "NIKA-DAG-002";
 pub(super) const OUTSIDE_BOUNDARY: &str = "NIKA-VAR-021";
 /// Past this many findings, names are no longer searched for the one that was meant.
 const MAX_SUGGESTIONS: usize = 50;
+/// Past this many findings, a stray reference is reported without its fix, which searches the graph.
+const MAX_HOISTS: usize = 500;
 
 pub(super) fn check(workflow: &Workflow, findings: &mut Vec<Diagnostic>) {
     let extracts = workflow.tasks.iter().flat_map(|task| {
@@ -63,19 +65,18 @@ impl<'a> Resolver<'a> {
                 .iter()
                 .map(|binding| (binding.name.as_str(), &binding.value)),
         );
-        for after in task
-            .after
-            .iter()
-            .filter(|after| self.workflow.task_id(&after.task).is_none())
-        {
-            let finding = self.undeclared(NO_SUCH_TASK, &Root::Tasks, &after.task, None);
-            self.findings.push(finding);
+        for after in &task.after {
+            if self.workflow.task_id(&after.task).is_none() {
+                self.findings.push(self.unknown_wait(task, &after.task));
+            }
         }
         let first = self.findings.len();
         task.each_template(&mut |surface, template| {
             self.template(Site::Task(task, surface), template);
         });
-        hoist::offer(self.workflow, task, &mut self.findings[first..]);
+        if first < MAX_HOISTS {
+            hoist::offer(self.workflow, task, &mut self.findings[first..]);
+        }
     }
 
     fn template(&mut self, site: Site<'a>, template: &Template) {
@@ -196,8 +197,12 @@ impl<'a> Resolver<'a> {
             } else {
                 [UNRESOLVED, NO_SUCH_TASK]
             };
+            let reader = match site {
+                Site::Task(task, _) => Some(task),
+                Site::Model | Site::Output => None,
+            };
             return Some(
-                self.undeclared(code, &Root::Tasks, name, None)
+                self.undeclared(code, &Root::Tasks, name, reader)
                     .answering_to(also),
             );
         };
@@ -338,7 +343,35 @@ impl<'a> Resolver<'a> {
             _ => format!("`{name}` is not declared under `{}`", root.as_str()),
         };
         let finding = Diagnostic::new(code, name.span, message);
-        self.suggesting(finding, name, || self.workflow.names_under(root, task))
+        self.suggesting(finding, name, || match (root, task) {
+            (Root::Tasks, Some(task)) => self.possible_producers(task),
+            _ => self.workflow.names_under(root, task),
+        })
+    }
+
+    fn unknown_wait(&self, task: &Task, name: &Name) -> Diagnostic {
+        let finding = Diagnostic::new(
+            NO_SUCH_TASK,
+            name.span,
+            format!("there is no task `{name}`"),
+        );
+        self.suggesting(finding, name, || {
+            let listed: FxHashSet<&str> =
+                task.after.iter().map(|after| after.task.as_str()).collect();
+            let mut producers = self.possible_producers(task);
+            producers.retain(|producer| !listed.contains(producer));
+            producers
+        })
+    }
+
+    fn possible_producers(&self, task: &Task) -> Vec<&'a str> {
+        let possible = self.workflow.possible_producers(task);
+        let tasks = self
+            .workflow
+            .tasks
+            .iter()
+            .filter(|task| possible[task.id.index()]);
+        tasks.map(|task| task.name.as_str()).collect()
     }
 
     fn suggesting<'n, N: IntoIterator<Item = &'n str, IntoIter: Clone>>(

@@ -1,9 +1,10 @@
 //! Whether a task's `returns` can hold, and whether a call fits the workflow that it calls.
 
 use holdpoint_protocol::call::{Capture, Decode};
+use rustc_hash::FxHashSet;
 
 use crate::expr::Field;
-use crate::model::{Exec, Invoke, Verb};
+use crate::model::{Exec, Verb};
 use crate::types::Type;
 use crate::{Diagnostic, Span, Spanned, Task, Workflow};
 
@@ -17,13 +18,14 @@ pub(super) fn check(workflow: &Workflow, findings: &mut Vec<Diagnostic>) {
         let callee = callee
             .filter(|(_, callee)| !callee.tasks.is_empty() && callee.document.damage().is_empty());
         if let (Some(invoke), Some((span, callee))) = (task.verb.as_invoke(), callee) {
+            let given = invoke.args.iter().map(|arg| arg.name.as_str()).collect();
             findings.extend(
                 invoke
                     .args
                     .iter()
-                    .filter_map(|arg| misfit_argument(workflow, task, arg, callee)),
+                    .filter_map(|arg| misfit_argument(workflow, task, arg, &given, callee)),
             );
-            findings.extend(missing_arguments(invoke, span, callee));
+            findings.extend(missing_arguments(&given, span, callee));
         }
         let Some(returns) = task.returns.as_deref() else {
             continue;
@@ -66,15 +68,21 @@ fn undecodable(task: &Task, exec: &Exec, returns: &Spanned<Type>) -> Option<Diag
         returns.span,
         format!("the command's output is `{given}`, which is never `{returns}`"),
     );
-    Some(finding.with_help(
-        "say how to read the output with `decode`, which is `text`, `json`, `jsonl` or `bytes`",
-    ))
+    Some(finding.with_help(match exec.capture {
+        Capture::Structured => {
+            "make `returns` an object of those fields, or capture one stream and set `decode`"
+        }
+        _ => {
+            "say how to read the output with `decode`, which is `text`, `json`, `jsonl` or `bytes`"
+        }
+    }))
 }
 
 fn misfit_argument(
     workflow: &Workflow,
     task: &Task,
     arg: &Field,
+    given: &FxHashSet<&str>,
     callee: &Workflow,
 ) -> Option<Diagnostic> {
     let Some(input) = callee.inputs.get(arg.name.as_str()) else {
@@ -83,7 +91,8 @@ fn misfit_argument(
             arg.name.span,
             format!("`{}` has no input `{}`", callee.name, arg.name),
         );
-        return Some(finding.suggesting(&arg.name, callee.inputs.keys().map(String::as_str)));
+        let inputs = callee.inputs.keys().map(String::as_str);
+        return Some(finding.suggesting_key(&arg.name, inputs, |name| given.contains(name)));
     };
     // The run validates a computed value, so here only what can never fit is refused.
     let problem = if let Some(value) = arg.value.to_literal() {
@@ -99,11 +108,11 @@ fn misfit_argument(
     Some(Diagnostic::new(MISFIT, arg.value.span, message))
 }
 
-fn missing_arguments(invoke: &Invoke, span: Span, callee: &Workflow) -> Option<Diagnostic> {
+fn missing_arguments(given: &FxHashSet<&str>, span: Span, callee: &Workflow) -> Option<Diagnostic> {
     let needed = callee.inputs.values().filter(|input| input.must_be_given());
     let mut missing = needed
         .map(|input| input.name.as_str())
-        .filter(|name| invoke.arg(name).is_none())
+        .filter(|name| !given.contains(name))
         .peekable();
     missing.peek()?;
     let message = format!(

@@ -12,10 +12,25 @@ use crate::model::{Target, Verb};
 use crate::permits::{self, Grant};
 use crate::{Diagnostic, Workflow, catalogue};
 
-pub(super) fn check(survey: &Survey, lints: &mut Vec<Diagnostic>) {
-    unused_values(survey.workflow, lints);
-    unused_permits(survey, lints);
+pub(super) fn check(survey: &Survey, errors: &[Diagnostic], lints: &mut Vec<Diagnostic>) {
+    if errors.is_empty() || is_wholly_read(survey.workflow, errors) {
+        unused_values(survey.workflow, lints);
+        unused_permits(survey, lints);
+    }
     without_effect(survey.workflow, lints);
+}
+
+/// Whether no use of a declaration can be hiding in a part that is misspelt, malformed or unread.
+fn is_wholly_read(workflow: &Workflow, errors: &[Diagnostic]) -> bool {
+    const HIDING: [&str; 4] = ["NIKA-YAML", "NIKA-PARSE", "NIKA-VAR", "NIKA-VALUES"];
+    let mut codes = errors.iter().flat_map(Diagnostic::codes);
+    let prompts = workflow
+        .tasks
+        .iter()
+        .filter_map(|task| task.verb.prompting());
+    let mut prompts = prompts.flat_map(|asked| asked.system.iter().chain([&asked.prompt]));
+    !codes.any(|code| HIDING.contains(&catalogue::namespace(code)))
+        && !prompts.any(|prompt| prompt.file.is_some() && prompt.text().is_empty())
 }
 
 fn without_effect(workflow: &Workflow, lints: &mut Vec<Diagnostic>) {

@@ -15,7 +15,7 @@ use crate::laws::survey::Survey;
 use crate::{Diagnostic, Span, Task, Workflow, catalogue};
 
 /// Adds the advice about `workflow` to `lints`, in the order of its tasks.
-pub(crate) fn check(workflow: &Workflow, lints: &mut Vec<Diagnostic>) {
+pub(crate) fn check(workflow: &Workflow, errors: &[Diagnostic], lints: &mut Vec<Diagnostic>) {
     let survey = Survey::of(workflow);
     control_flow::check(workflow, lints);
     shapes::check(workflow, lints);
@@ -23,7 +23,7 @@ pub(crate) fn check(workflow: &Workflow, lints: &mut Vec<Diagnostic>) {
     approvals::check(&survey, lints);
     exposure::check(&survey, lints);
     doomed::check(&survey, lints);
-    drift::check(&survey, lints);
+    drift::check(&survey, errors, lints);
     lints.sort_by_key(|lint| lint.span.start);
 }
 

@@ -176,6 +176,25 @@ fn unused_declarations_are_pointed_out() {
 }
 
 #[test]
+fn nothing_is_called_unused_while_its_use_may_be_unreadable() {
+    let head = "inputs: { x: { type: string } }\npermits: { exec: [run] }";
+    let run = "b: { exec: { command: [run] } }";
+    for tasks in [
+        ["a: { infer: { promt: '${{ inputs.x }}' } }", run],
+        ["a: { infr: { prompt: '${{ inputs.x }}' } }", run],
+        ["a: { infer: { prompt: '${{ inputs.x' } }", run],
+        ["a: { infer: { prompt: '${{ inputs.y }}' } }", run],
+        ["a: { infer: { prompt: { file: ungranted.md } } }", run],
+        [
+            "a: { infer: { prompt: '${{ inputs.x }}' } }",
+            "b { exec: { command: [run] } }",
+        ],
+    ] {
+        expect(head, &tasks, &[]);
+    }
+}
+
+#[test]
 fn private_data_on_its_way_out_is_pointed_out() {
     expect(
         "",

@@ -1,7 +1,7 @@
 //! The blocks that give authority: `permits` and `secrets`.
 
 use super::reader::{Reader, focus};
-use crate::catalogue::Context;
+use crate::catalogue::{Context, words};
 use crate::expr::Template;
 use crate::model::{Egress, Secret, SecretSource};
 use crate::permits::{Exec, Permits, is_env_name};
@@ -75,7 +75,6 @@ impl Reader {
     }
 
     fn source(&mut self, entry: Entry<'_>) -> Option<SecretSource> {
-        type Make = fn(String) -> SecretSource;
         if entry.value.kind() != Kind::Map {
             // The message must not repeat the value.
             let finding = Diagnostic::new(
@@ -91,12 +90,7 @@ impl Reader {
             return None;
         }
         let map = self.block(entry, Context::Secret)?;
-        let stores: [(_, (Make, _, _)); 3] = [
-            ("env", (SecretSource::Env, "key", "path")),
-            ("file", (SecretSource::File, "path", "key")),
-            ("vault", (SecretSource::Vault, "key", "path")),
-        ];
-        let store = self.choice(map.entry("source")?, &stores)?;
+        let store = self.choice(map.entry("source")?, &words::SECRET_SOURCES)?;
         let (make, needed, foreign) = store.value;
         if let Some(extra) = map.entry(foreign) {
             return self.refuse(

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::migrate;
 use super::reader::{Reader, focus, is_id, to_id};
-use crate::catalogue::Context;
+use crate::catalogue::{Context, words};
 use crate::expr::Template;
 use crate::model::{Clock, Constant, Entropy, Input, Output, RunSettings};
 use crate::types::Type;
@@ -170,21 +170,6 @@ impl Reader {
         }
     }
 
-    /// For the few small maps that the catalogue has no block for.
-    pub(super) fn only_keys(&mut self, map: Node<'_>, allowed: &[&'static str]) {
-        for Entry { key, .. } in map
-            .entries()
-            .filter(|entry| !allowed.contains(&entry.key.text()))
-        {
-            let finding = Diagnostic::new(
-                "NIKA-PARSE-005",
-                key.span(),
-                format!("unknown key `{}`", key.text()),
-            );
-            self.report(finding.suggesting(&key.name(), allowed.iter().copied()));
-        }
-    }
-
     fn declared_type(&mut self, map: Node<'_>) -> Option<Type> {
         map.get("type")
             .map(|node| Type::parse(node, &mut self.findings))
@@ -220,10 +205,11 @@ impl Reader {
 
     fn run(&mut self, entry: Entry<'_>) -> Option<RunSettings> {
         let map = self.block(entry, Context::Run)?;
-        let clocks = [("system", Clock::System), ("virtual", Clock::Virtual)];
         let run = RunSettings {
             entropy: self.field(map, "entropy", Self::entropy),
-            clock: self.field(map, "clock", |reader, entry| reader.choice(entry, &clocks)),
+            clock: self.field(map, "clock", |reader, entry| {
+                reader.choice(entry, &words::CLOCKS)
+            }),
             access: self.field(map, "access", Self::access),
             effort: self.field(map, "reasoning", Self::effort),
         };
@@ -249,10 +235,13 @@ impl Reader {
 
     fn entropy(&mut self, entry: Entry<'_>) -> Option<Spanned<Entropy>> {
         let Some(seed) = entry.value.entry("seeded") else {
-            return self.choice(
-                entry,
-                &[("ambient", Entropy::Ambient), ("none", Entropy::None)],
-            );
+            let word = self.choice(entry, &words::ENTROPIES);
+            if word.is_none()
+                && let Some(finding) = self.findings.last_mut()
+            {
+                finding.help = Some("write `ambient`, `none` or `{ seeded: N }`".to_owned());
+            }
+            return word;
         };
         self.only_keys(entry.value, &["seeded"]);
         Some(Spanned::new(
@@ -272,12 +261,12 @@ impl Reader {
         {
             self.refuse::<()>(via.span, "`via` takes the id of a route, in kebab-case");
         }
-        for (key, words) in [
-            ("protocol", &[("api", ()), ("acp", ())][..]),
-            ("fallback", &[("none", ())]),
-            ("service_tier", &[("standard", ()), ("fast", ())]),
+        for (key, options) in [
+            ("protocol", &words::PROTOCOLS[..]),
+            ("fallback", &words::FALLBACKS),
+            ("service_tier", &words::SERVICE_TIERS),
         ] {
-            self.field(map, key, |reader, entry| reader.choice(entry, words));
+            self.field(map, key, |reader, entry| reader.choice(entry, options));
         }
         Some(Spanned::new(map.to_json(), entry.span()))
     }

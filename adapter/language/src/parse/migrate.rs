@@ -228,12 +228,12 @@ pub(super) fn task_list(entry: Entry<'_>) -> Diagnostic {
 
 pub(super) fn unknown_predicate(entry: Entry<'_>) -> Diagnostic {
     let word = entry.value.name();
-    let finding = Diagnostic::new(
-        "NIKA-DAG-005",
-        focus(entry),
-        format!("`{word}` is not an outcome to wait for"),
-    )
-    .answering_to(SHAPE);
+    let message = if word.is_empty() {
+        format!("`{}` needs an outcome to wait for", entry.key.text())
+    } else {
+        format!("`{word}` is not an outcome to wait for")
+    };
+    let finding = Diagnostic::new("NIKA-DAG-005", focus(entry), message).answering_to(SHAPE);
     let current = match word.as_str() {
         "succeeded" => "success",
         "failed" => "failure",
@@ -246,6 +246,18 @@ pub(super) fn unknown_predicate(entry: Entry<'_>) -> Diagnostic {
     finding
         .with_help(format!("write `{current}`"))
         .with_fix(fix)
+}
+
+/// What to call in place of a builtin that the language no longer has.
+pub(super) fn successor(builtin: &str) -> Option<&'static str> {
+    Some(match builtin.strip_prefix("nika:")? {
+        "sleep" => "use `nika:wait` with `duration`",
+        "wait_until" => "use `nika:wait` with `until`",
+        "csv_to_json" | "json_to_csv" => "use `nika:convert` with `from` and `to`",
+        "json_verify" | "yaml_validate" => "use `nika:validate`",
+        "cost" | "records" | "dag_info" | "threads" => "use `nika:inspect` with this as its `view`",
+        _ => return None,
+    })
 }
 
 /// Moves a bare collection under `items`, with the settings that used to stand beside it.

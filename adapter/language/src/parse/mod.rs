@@ -4,6 +4,7 @@
 
 mod authority;
 mod envelope;
+mod keys;
 mod migrate;
 mod policy;
 mod reader;

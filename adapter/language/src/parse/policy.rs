@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::reader::Reader;
-use crate::catalogue::Context;
+use crate::catalogue::{Context, words};
 use crate::expr::is_identifier;
 use crate::model::{Backoff, Law, Lift, OnError, Recovery, Retry};
 use crate::types::parse_duration;
@@ -15,13 +15,8 @@ const MAX_TIMEOUT: Duration = Duration::from_hours(24);
 impl Reader {
     pub(super) fn retry(&mut self, entry: Entry<'_>) -> Option<Retry> {
         let map = self.block(entry, Context::Retry)?;
-        let strategies = [
-            ("fixed", Backoff::Fixed),
-            ("linear", Backoff::Linear),
-            ("exponential", Backoff::Exponential),
-        ];
         let strategy = self.field(map, "backoff_strategy", |reader, entry| {
-            reader.choice(entry, &strategies)
+            reader.choice(entry, &words::BACKOFFS)
         });
         Some(Retry {
             span: entry.key.span(),
@@ -86,10 +81,7 @@ impl Reader {
 
     fn lift(&mut self, entry: Entry<'_>) -> Option<Lift> {
         let map = self.block(entry, Context::Lift)?;
-        let law = self.choice(
-            map.entry("law")?,
-            &[("taint", Law::Taint), ("data-as-code", Law::DataAsCode)],
-        )?;
+        let law = self.choice(map.entry("law")?, &words::LAWS)?;
         let because = self.field(map, "because", Self::name)?;
         if because.trim().is_empty() {
             return self.refuse(
@@ -119,21 +111,6 @@ impl Reader {
                 because: because.value,
             }),
         }
-    }
-
-    pub(super) fn filled_list<'a, T>(
-        &mut self,
-        entry: Entry<'a>,
-        read: impl FnMut(&mut Self, Entry<'a>) -> Option<T>,
-    ) -> Option<Vec<T>> {
-        let items = self.list(entry, read)?;
-        if entry.value.items().next().is_none() {
-            return self.refuse(
-                entry.value.span(),
-                format!("`{}` cannot be empty", entry.key.text()),
-            );
-        }
-        Some(items).filter(|items| !items.is_empty())
     }
 }
 

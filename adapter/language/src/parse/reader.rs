@@ -1,9 +1,9 @@
 //! Reads values of an expected shape, and reports the rest.
 
-use super::migrate;
-use crate::catalogue::Context;
+use serde_json::Value;
+
 use crate::expr::{Data, DataKind, Field, Template};
-use crate::yaml::{self, Entry, Kind, Node, Style};
+use crate::yaml::{Entry, Kind, Node, Style};
 use crate::{Diagnostic, Edit, Fix, Name, Span, Spanned, edit, suggest};
 
 pub(super) const SHAPE: &str = "NIKA-PARSE-019";
@@ -11,7 +11,7 @@ pub(super) const SHAPE: &str = "NIKA-PARSE-019";
 pub(super) struct Reader {
     pub(super) findings: Vec<Diagnostic>,
     /// The code for a value of the wrong shape. Some blocks have their own.
-    code: &'static str,
+    pub(super) code: &'static str,
 }
 
 impl Reader {
@@ -57,16 +57,20 @@ impl Reader {
         None
     }
 
-    /// [`Self::wrong`] where a number or a boolean belongs, which may only have been put in quotes.
-    pub(super) fn wrong_scalar<T>(&mut self, entry: Entry<'_>, wanted: &str) -> Option<T> {
-        let (value, mut finding) = (entry.value, self.mismatch(entry, wanted));
+    /// A number or a boolean that `read` takes. One that it refuses may only have been put in quotes.
+    pub(super) fn scalar<T>(
+        &mut self,
+        entry: Entry<'_>,
+        wanted: &str,
+        read: impl Fn(&Value) -> Option<T>,
+    ) -> Option<T> {
+        let value = entry.value;
+        if let Some(taken) = read(&value.to_json()) {
+            return Some(taken);
+        }
+        let mut finding = self.mismatch(entry, wanted);
         let is_quoted = matches!(value.style(), Style::SingleQuoted | Style::DoubleQuoted);
-        if is_quoted
-            && matches!(
-                yaml::resolve(value.text()),
-                Kind::Bool | Kind::Integer | Kind::Float
-            )
-        {
+        if is_quoted && value.text().parse().is_ok_and(|bare| read(&bare).is_some()) {
             let edit = Edit::replace(value.span(), value.text());
             finding = finding
                 .with_help("the quotes make it a string")
@@ -81,65 +85,6 @@ impl Reader {
             Kind::Map => Some(entry.value),
             _ => self.wrong(entry, "a map"),
         }
-    }
-
-    /// A map with the keys that the catalogue gives `context`. Others, and missing ones, are reported.
-    pub(super) fn block<'a>(&mut self, entry: Entry<'a>, context: Context) -> Option<Node<'a>> {
-        let map = self.map(entry)?;
-        let meant = self.unknown_keys(map, context);
-        let code = match context {
-            Context::Infer | Context::Agent => "NIKA-PARSE-018",
-            _ => self.code,
-        };
-        for key in context.keys().iter().filter(|key| key.required) {
-            if map.get(key.name).is_none() && !meant.contains(&key.name) {
-                let message = format!("`{}` needs `{}`", entry.key.text(), key.name);
-                self.report(
-                    Diagnostic::new(code, entry.key.span(), message)
-                        .with_help(format!("`{}`: {}", key.name, key.doc)),
-                );
-            }
-        }
-        Some(map)
-    }
-
-    /// Reports the keys that `context` does not have, and gives those that they seem meant as.
-    pub(super) fn unknown_keys(&mut self, map: Node<'_>, context: Context) -> Vec<&'static str> {
-        let names = context.keys().iter().map(|key| key.name);
-        let mut meant = Vec::new();
-        for entry in map
-            .entries()
-            .filter(|entry| context.key(entry.key.text()).is_none())
-        {
-            let key = entry.key.text();
-            // The profile has reported these.
-            if entry.key.kind() != Kind::String || key == "<<" {
-                continue;
-            }
-            let finding = migrate::dead_key(context, map, entry, self.findings.len())
-                .unwrap_or_else(|| {
-                    let finding = Diagnostic::new(
-                        "NIKA-PARSE-005",
-                        entry.key.span(),
-                        format!("unknown key `{key}`"),
-                    );
-                    if context != Context::Task
-                        && is_task_part(context)
-                        && Context::Task.key(key).is_some()
-                    {
-                        return finding
-                            .with_help(format!("`{key}` belongs to the task, one level up"));
-                    }
-                    meant.extend(suggest::nearest(key, names.clone()));
-                    finding.suggesting(&entry.key.name(), names.clone())
-                });
-            self.report(if self.code == SHAPE {
-                finding
-            } else {
-                finding.answering_to(self.code)
-            });
-        }
-        meant
     }
 
     /// Reads the value under `key`, if `map` has one.
@@ -168,6 +113,21 @@ impl Reader {
                 .filter_map(|value| read(self, Entry { value, ..entry }))
                 .collect(),
         )
+    }
+
+    pub(super) fn filled_list<'a, T>(
+        &mut self,
+        entry: Entry<'a>,
+        read: impl FnMut(&mut Self, Entry<'a>) -> Option<T>,
+    ) -> Option<Vec<T>> {
+        let items = self.list(entry, read)?;
+        if entry.value.items().next().is_none() {
+            return self.refuse(
+                entry.value.span(),
+                format!("`{}` cannot be empty", entry.key.text()),
+            );
+        }
+        Some(items).filter(|items| !items.is_empty())
     }
 
     /// Reads each entry of a map whose keys are the author's.
@@ -207,6 +167,17 @@ impl Reader {
         self.string(entry).map(Node::name)
     }
 
+    pub(super) fn filled(&mut self, entry: Entry<'_>) -> Option<Name> {
+        let name = self.name(entry)?;
+        if name.is_empty() {
+            return self.refuse(
+                entry.value.span(),
+                format!("`{}` cannot be empty", entry.key.text()),
+            );
+        }
+        Some(name)
+    }
+
     pub(super) fn text(&mut self, entry: Entry<'_>) -> Option<String> {
         self.name(entry).map(|name| name.value)
     }
@@ -217,24 +188,17 @@ impl Reader {
     }
 
     pub(super) fn flag(&mut self, entry: Entry<'_>) -> Option<bool> {
-        entry
-            .value
-            .as_bool()
-            .or_else(|| self.wrong_scalar(entry, "`true` or `false`"))
+        self.scalar(entry, "`true` or `false`", Value::as_bool)
     }
 
     pub(super) fn whole(&mut self, entry: Entry<'_>) -> Option<u64> {
-        entry
-            .value
-            .as_u64()
-            .or_else(|| self.wrong_scalar(entry, "a whole number"))
+        self.scalar(entry, "a whole number", Value::as_u64)
     }
 
     pub(super) fn positive<T: TryFrom<u64>>(&mut self, entry: Entry<'_>) -> Option<T> {
-        let number = entry.value.as_u64().filter(|&number| number > 0);
-        number
-            .and_then(|number| T::try_from(number).ok())
-            .or_else(|| self.wrong_scalar(entry, "a whole number from 1 up"))
+        self.scalar(entry, "a whole number from 1 up", |value| {
+            T::try_from(value.as_u64().filter(|&number| number > 0)?).ok()
+        })
     }
 
     /// One of the words in `options`.
@@ -293,39 +257,6 @@ impl Reader {
             value: self.data(entry.value),
         }
     }
-
-    /// The one entry of `map` that has a key in `keys`. `codes` are for none, and for several.
-    pub(super) fn one_of<'a>(
-        &mut self,
-        owner: Entry<'a>,
-        keys: &[&str],
-        codes: [&'static str; 2],
-    ) -> Option<Entry<'a>> {
-        let mut present = owner
-            .value
-            .entries()
-            .filter(|entry| keys.contains(&entry.key.text()));
-        let rule = || {
-            format!(
-                "`{}` takes exactly one of {}",
-                owner.key.text(),
-                suggest::list(keys.iter().copied())
-            )
-        };
-        let Some(first) = present.next() else {
-            self.report(Diagnostic::new(
-                codes[0],
-                owner.key.span(),
-                format!("{}, and has none", rule()),
-            ));
-            return None;
-        };
-        for other in present.filter(|other| other.key.text() != first.key.text()) {
-            let finding = Diagnostic::new(codes[1], other.key.span(), rule());
-            self.report(finding.with_related(first.key.span(), "it already has this one"));
-        }
-        Some(first)
-    }
 }
 
 /// What to underline for a wrong value: itself if it is a scalar, and else its key.
@@ -352,11 +283,4 @@ pub(super) fn to_id(text: &str, joiner: &str) -> String {
         .split(|c: char| !c.is_ascii_alphanumeric())
         .filter(|word| !word.is_empty());
     words.collect::<Vec<_>>().join(joiner).to_ascii_lowercase()
-}
-
-fn is_task_part(context: Context) -> bool {
-    matches!(
-        context,
-        Context::Infer | Context::Exec | Context::Invoke | Context::Agent | Context::ForEach
-    )
 }

@@ -1,11 +1,12 @@
 //! The four verbs.
 
-use holdpoint_protocol::call::{Capture, Decode};
+use holdpoint_protocol::call::Capture;
 use holdpoint_protocol::model::Thinking;
 use serde_json::Value;
 
+use super::migrate;
 use super::reader::{Reader, SHAPE, focus};
-use crate::catalogue::{self, Context};
+use crate::catalogue::{self, Context, words};
 use crate::expr::{Data, Template};
 use crate::model::{
     Agent, Child, Exec, Infer, Invoke, Program, Prompting, Schema, Skill, Target, Verb, Vision,
@@ -118,40 +119,26 @@ impl Reader {
         self.field(map, "file", Self::filled)
     }
 
-    fn filled(&mut self, entry: Entry<'_>) -> Option<Name> {
-        let name = self.name(entry)?;
-        if name.is_empty() {
-            return self.refuse(
-                entry.value.span(),
-                format!("`{}` cannot be empty", entry.key.text()),
-            );
-        }
-        Some(name)
-    }
-
     fn temperature(&mut self, entry: Entry<'_>) -> Option<Data> {
-        let fits = entry
-            .value
-            .to_json()
-            .as_f64()
-            .is_some_and(|number| (0.0..=2.0).contains(&number));
-        self.number(entry, fits, "a number from 0 to 2")
+        let fits = |value: &Value| {
+            value
+                .as_f64()
+                .is_some_and(|number| (0.0..=2.0).contains(&number))
+        };
+        self.number(entry, "a number from 0 to 2", fits)
     }
 
     fn count(&mut self, entry: Entry<'_>) -> Option<Data> {
-        self.number(
-            entry,
-            entry.value.as_u64() > Some(0),
-            "a whole number from 1 up",
-        )
+        self.number(entry, "a whole number from 1 up", |value| {
+            value.as_u64() > Some(0)
+        })
     }
 
-    fn number(&mut self, entry: Entry<'_>, fits: bool, wanted: &str) -> Option<Data> {
-        if fits || Template::is_in(entry.value.text()) {
-            Some(self.trimmed_data(entry.value))
-        } else {
-            self.wrong_scalar(entry, wanted)
+    fn number(&mut self, entry: Entry<'_>, wanted: &str, fits: fn(&Value) -> bool) -> Option<Data> {
+        if !Template::is_in(entry.value.text()) {
+            self.scalar(entry, wanted, |value| fits(value).then_some(()))?;
         }
+        Some(self.trimmed_data(entry.value))
     }
 
     fn thinking(&mut self, entry: Entry<'_>) -> Option<Thinking> {
@@ -165,19 +152,14 @@ impl Reader {
 
     /// The schema leaves this map open, for providers' own options.
     fn image(&mut self, entry: Entry<'_>) -> Option<Vision> {
-        type Make = fn(Template) -> Vision;
         let map = self.map(entry)?;
-        let sources: [(_, (Make, _)); 2] = [
-            ("file", (Vision::File, "path")),
-            ("url", (Vision::Url, "url")),
-        ];
         let Some(source) = map.entry("source") else {
             return self.refuse(
                 map.span(),
                 "an image needs `source`, which is `file` or `url`",
             );
         };
-        let (make, key) = self.choice(source, &sources)?.value;
+        let (make, key) = self.choice(source, &words::IMAGE_SOURCES)?.value;
         match map.entry(key) {
             Some(place) => self.template(place).map(make),
             None => self.refuse(source.value.span(), format!("this source needs `{key}`")),
@@ -186,24 +168,12 @@ impl Reader {
 
     fn exec(&mut self, entry: Entry<'_>) -> Option<Exec> {
         let map = self.block(entry, Context::Exec)?;
-        let captures = [
-            ("stdout", Capture::Stdout),
-            ("stderr", Capture::Stderr),
-            ("combined", Capture::Combined),
-            ("structured", Capture::Structured),
-        ];
-        let decodes = [
-            ("text", Decode::Text),
-            ("json", Decode::Json),
-            ("jsonl", Decode::Jsonl),
-            ("bytes", Decode::Bytes),
-        ];
         let capture = self.field(map, "capture", |reader, entry| {
-            reader.choice(entry, &captures)
+            reader.choice(entry, &words::CAPTURES)
         });
         let capture = capture.map(|capture| capture.value).unwrap_or_default();
         let decode = self.field(map, "decode", |reader, entry| {
-            reader.choice(entry, &decodes)
+            reader.choice(entry, &words::DECODES)
         });
         if let (Capture::Structured, Some(decode)) = (capture, decode) {
             let finding = Diagnostic::new(
@@ -294,9 +264,16 @@ impl Reader {
                 name.span,
                 format!("`{name}` is not the id of a tool"),
             )
-            .with_help("a tool is `nika:NAME` or `mcp:SERVER/TOOL`, written out in full")
+            .with_help(if name.starts_with("mcp:") {
+                "in `mcp:SERVER/TOOL`, SERVER has lowercase letters, digits and `-`, and TOOL has letters, digits, `_`, `-` and `/`"
+            } else {
+                "a tool is `nika:NAME` or `mcp:SERVER/TOOL`, written out in full"
+            })
         };
-        self.report(finding.suggesting(&name, builtins));
+        self.report(match migrate::successor(&name) {
+            Some(help) => finding.with_help(help),
+            None => finding.suggesting(&name, builtins),
+        });
         None
     }
 

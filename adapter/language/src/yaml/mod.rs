@@ -12,7 +12,6 @@ mod tree;
 use std::sync::Arc;
 
 pub use offsets::OffsetMap;
-pub(crate) use profile::resolve;
 pub use tree::{Document, Entry, Kind, Node, Style};
 
 use crate::{Diagnostic, Span};

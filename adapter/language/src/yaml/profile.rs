@@ -13,7 +13,7 @@ const SMALL_MAP: usize = 12;
 const SHORT_INTEGER: usize = 18;
 
 /// The kind of a plain scalar.
-pub(crate) fn resolve(text: &str) -> Kind {
+pub(super) fn resolve(text: &str) -> Kind {
     match text {
         "" | "~" | "null" | "Null" | "NULL" => Kind::Null,
         "true" | "True" | "TRUE" | "false" | "False" | "FALSE" => Kind::Bool,

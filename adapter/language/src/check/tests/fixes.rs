@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{check_with, workflow};
-use crate::{Checked, MemoryFiles, edit, fix};
+use crate::{Checked, Fix, MemoryFiles, edit, fix};
 
 pub(super) const DATED: &str = "\u{feff}nika: v1
 workflow: report
@@ -40,8 +40,8 @@ tasks:
     extract: { n: length }
   b:
     with:
-      a_n: \"${{ tasks.a.n }}\"
       a: \"${{ tasks.a.output }}\"
+      a_n: \"${{ tasks.a.n }}\"
     # Waits.
     after: { a: success }
     for_each: { items: \"${{ with.a_n }}\", max_parallel: 2 }
@@ -128,6 +128,166 @@ fn a_guess_is_offered_and_never_made_unasked() {
         assert_eq!(
             edit::apply(&text, &offered.edits),
             text.replace(wrong, meant)
+        );
+    }
+}
+
+#[test]
+fn no_guess_is_offered_that_would_be_another_error() {
+    for tasks in [
+        "a: { invoke: { tool: 'nika:sleep' } }",
+        "a: { invoke: { tool: 'nika:steep' } }",
+        "a: { infer: { prompt: x, max_tokens: 1, max_token: 2 } }",
+        "a: { infer: { prompt: { file: x, fil: y } } }",
+        "a: { infer: { prompt: x, temperature: '3' } }",
+        "a: { infer: { prompt: x, max_tokens: '0' } }",
+        "a: { invoke: { workflow: c.nika, args: { topic: x, topc: y } } }",
+        "draft: { after: { drat: success }, RUN }",
+        "a: { after: { publsh: success }, RUN }\npublish: { after: { a: success }, RUN }",
+        "a: { with: { x: '${{ tasks.publsh.output }}' }, RUN }\npublish: { after: { a: success }, RUN }",
+        "build: { RUN }\nb: { after: { build: success, biuld: success }, RUN }",
+    ] {
+        let child = workflow("inputs: { topic: { type: string } }", "a: { RUN }");
+        let text = workflow("permits: { fs: { read: [x] } }", tasks);
+        let errors = check_with(&text, &[("flows/c.nika", &child), ("flows/x", "x")]).errors;
+        assert_eq!(errors.len(), 1, "{errors:?}");
+        assert_eq!(errors[0].fixes, [], "{tasks}");
+    }
+}
+
+#[test]
+fn two_guesses_never_make_one_key_twice() {
+    let text = workflow("", "a: { infer: { promt: x, prmpt: y } }");
+    let fixed = fix(
+        Path::new("t.nika"),
+        &text,
+        &MemoryFiles::default(),
+        |checked| {
+            checked
+                .errors
+                .iter()
+                .flat_map(|error| &error.fixes)
+                .collect()
+        },
+    );
+    assert_eq!(fixed.checked.workflow.text(), text);
+}
+
+/// The fix for `b`, which has these keys and reads these two values where it may not.
+fn hoisting(keys: &str, [one, other]: [&str; 2]) -> (Checked, Option<Fix>) {
+    let prompt = format!("${{{{ {one} }}}} ${{{{ {other} }}}}");
+    let tasks = format!(
+        "a: {{ RUN }}\nb: {{ {keys} infer: {{ prompt: '{prompt}' }} }}\nc: {{ after: {{ b: success }}, group: g, RUN }}"
+    );
+    let checked = check_with(&workflow("", &tasks), &[]);
+    let fix = checked
+        .errors
+        .iter()
+        .find_map(|error| error.fixes.first())
+        .cloned();
+    (checked, fix)
+}
+
+#[test]
+fn hoisting_always_leaves_fewer_errors_and_a_task_that_can_run() {
+    let reads = [
+        "tasks.a.output",
+        "tasks.a.error",
+        "tasks.a.status",
+        "tasks.a.outptu",
+        "tasks.b.output",
+        "tasks.c.output",
+        "tasks.none.output",
+        "group.g",
+        "group.none",
+    ];
+    let pairs = reads
+        .iter()
+        .flat_map(|&one| reads.map(|other| [one, other]));
+    let mut offered = 0;
+    for keys in [
+        "",
+        "after: { a: success },",
+        "after: { a: failure },",
+        "after: { a: terminal },",
+    ] {
+        for pair in pairs.clone() {
+            let (before, Some(fix)) = hoisting(keys, pair) else {
+                continue;
+            };
+            let text = edit::apply(before.workflow.text(), &fix.edits);
+            let after = check_with(&text, &[]);
+            assert!(after.errors.len() < before.errors.len(), "{text}");
+            assert!(
+                after
+                    .errors
+                    .iter()
+                    .all(|error| error.code == "NIKA-VAR-021"),
+                "{text}"
+            );
+            assert!(
+                after.lints.iter().all(|lint| lint.code != "doomed/002"),
+                "{text}"
+            );
+            offered += 1;
+        }
+    }
+    assert!(offered > 100);
+}
+
+#[test]
+fn hoisting_is_a_persons_choice_where_it_narrows_a_wait() {
+    let is_safe = |keys, read| hoisting(keys, [read; 2]).1.map(|fix| fix.safe);
+    assert_eq!(
+        is_safe("after: { a: success },", "tasks.a.output"),
+        Some(true)
+    );
+    assert_eq!(
+        is_safe("after: { a: terminal },", "tasks.a.status"),
+        Some(true)
+    );
+    assert_eq!(
+        is_safe("after: { a: terminal },", "tasks.a.output"),
+        Some(false)
+    );
+}
+
+#[test]
+fn only_a_no_break_space_that_breaks_the_syntax_is_replaced() {
+    for (tasks, mended) in [
+        (
+            "a: { infer: { promt: 'Oui~!' } }",
+            "a: { infer: { prompt: 'Oui~!' } }",
+        ),
+        (
+            "a: { infer: { promt: Note:~oui } }",
+            "a: { infer: { prompt: Note:~oui } }",
+        ),
+        (
+            "a: { infer: { prompt:~x, system: 'Oui~!' } }",
+            "a: { infer: { prompt: x, system: 'Oui~!' } }",
+        ),
+        (
+            "a: { infer: { prompt: '${{ 1~== 1 }}~!' } }",
+            "a: { infer: { prompt: '${{ 1 == 1 }}~!' } }",
+        ),
+        (
+            "a:\n  infer:\n    prompt: x\n~~~~system: 'Oui~!'",
+            "a:\n  infer:\n    prompt: x\n    system: 'Oui~!'",
+        ),
+        (
+            "a:\n  infer:\n    prompt: x\n    system:~'Oui~!'",
+            "a:\n  infer:\n    prompt: x\n    system: 'Oui~!'",
+        ),
+    ] {
+        let [text, mended] =
+            [tasks, mended].map(|tasks| workflow("", &tasks.replace('~', "\u{a0}")));
+        let errors = check_with(&text, &[]).errors;
+        let offered = errors.iter().find_map(|error| error.fixes.first());
+        assert_eq!(
+            offered.map(|fix| edit::apply(&text, &fix.edits)),
+            Some(mended),
+            "{errors:?}"
         );
     }
 }

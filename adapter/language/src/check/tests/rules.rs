@@ -1,6 +1,6 @@
 //! Each rule of shape, naming and topology: its code, and the token that it points at.
 
-use super::{located, parse, sound, workflow};
+use super::{check_with, located, parse, sound, workflow};
 
 fn assert_finds(head: &str, tasks: &str, code: &str, at: &str) {
     let text = workflow(head, tasks);
@@ -222,4 +222,42 @@ fn newer_forms_are_accepted() {
     let tasks = "a: { when: '${{ run.missed == null }}', invoke: { workflow: 'registry:acme/audit@1.2.0' } }
 b: { with: { why: '${{ tasks.a.cause }} at ${{ run.scheduled_for }}' }, RUN }";
     assert!(sound(&workflow(head, tasks)).run.access.is_some());
+}
+
+#[test]
+fn one_slip_is_one_finding_that_says_what_to_write() {
+    for (head, body, says) in [
+        ("", "exec: { comand: [ls] }", "did you mean `command`?"),
+        ("", "invoke: { tol: 'nika:log' }", "did you mean `tool`?"),
+        (
+            "",
+            "invoke: { tool: 'nika:jq', args: { expresion: . } }",
+            "did you mean `expression`?",
+        ),
+        (
+            "",
+            "invoke: { tool: 'nika:sleep' }",
+            "`nika:wait` with `duration`",
+        ),
+        (
+            "",
+            "invoke: { tool: 'mcp:My_Db/get' }",
+            "lowercase letters, digits and `-`",
+        ),
+        ("", "RUN, after: { b: }", "`b` needs an outcome"),
+        ("run: { entropy: seeded }", "RUN", "`{ seeded: N }`"),
+        (
+            "permits: { exec: true }",
+            "exec: { shell: x, capture: structured }, returns: integer",
+            "capture one stream",
+        ),
+    ] {
+        let text = workflow(head, &format!("b: {{ RUN }}\na: {{ {body} }}"));
+        let errors = check_with(&text, &[]).errors;
+        assert_eq!(errors.len(), 1, "{errors:?}");
+        let told = format!("{} {:?}", errors[0].message, errors[0].help);
+        assert!(told.contains(says), "{told}");
+    }
+    let misspelt = parse(&workflow("", "a: { exec: { comand: [ls] } }")).1;
+    assert!(misspelt[0].codes().eq(["NIKA-PARSE-005", "NIKA-PARSE-018"]));
 }
