@@ -1,0 +1,5 @@
+//! Input past a stated limit is refused clearly, under a cap on memory and time.
+
+mod capped;
+mod settings;
+mod workflows;
