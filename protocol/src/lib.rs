@@ -20,6 +20,7 @@ mod report;
 pub mod request;
 pub mod resident;
 mod step;
+pub mod storable;
 mod time;
 
 pub use digest::{Digest, ParseDigestError};

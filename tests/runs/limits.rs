@@ -100,3 +100,20 @@ fn a_fan_out_that_would_call_too_many_children_is_refused_before_its_first() {
     run.assert_says("at most 50000 times");
     assert!(!run.stdout.contains("each[0]"));
 }
+
+#[test]
+fn a_result_with_the_key_that_a_journal_could_not_read_back_fails_its_task() {
+    let project = Project::new().with_flow(
+        r#"
+tasks:
+  rows:
+    invoke:
+      tool: "nika:convert"
+      args: { from: csv, to: json, input: "$serde_json::private::RawValue\nhello\n" }
+"#,
+    );
+    let run = project.run_flow(1);
+    assert_eq!(run.ending("rows"), "failure/verb_error NIKA-IMPL-001");
+    run.assert_says("which is reserved");
+    project.assert_journals_verify();
+}

@@ -22,7 +22,7 @@ pub use answer::{Given, fit_answer};
 pub use content::{Content, Difference};
 pub use graph::called_by;
 pub use hold::{AfterFailure, Hold, HoldId, HoldKind, Plan};
-pub use limits::check_depth;
+pub use limits::check_storable;
 pub use memory::{Memory, UnknownStep};
 pub use render::preview_call;
 pub use run::{

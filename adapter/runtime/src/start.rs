@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use holdpoint_engine::{Memory, Run, Secrets, Settings, check_depth, check_pin};
+use holdpoint_engine::{Memory, Run, Secrets, Settings, check_pin, check_storable};
 use holdpoint_language::catalogue;
 use holdpoint_language::types::Supplied;
 use holdpoint_protocol::approval::{DEFAULT_TTL_SECONDS, Door, Nonce};
@@ -101,7 +101,7 @@ impl Runtime {
         let (given, inputs) = bind_inputs(launch, &prepared, kept)?;
         for (step, value) in &launch.pins {
             check_pin(&prepared.checked.workflow, step)?;
-            check_depth(value).map_err(|error| {
+            check_storable(value).map_err(|error| {
                 Refusal::Usage(format!("the pin of `{step}`: {}", error.message))
             })?;
         }
@@ -240,7 +240,7 @@ fn bind_inputs(
         })
     })?;
     for (name, value) in &inputs {
-        check_depth(value)
+        check_storable(value)
             .map_err(|error| Refusal::Usage(format!("input `{name}`: {}", error.message)))?;
     }
     let mut given = inputs.clone();

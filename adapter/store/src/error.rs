@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use holdpoint_protocol::Digest;
 use holdpoint_protocol::reply::{Code, Reply};
+use holdpoint_protocol::storable::Unstorable;
 
-use crate::journal::{MAX_DEPTH, MAX_JOURNAL_BYTES, MAX_LINE_BYTES, MAX_VALUE_BYTES};
+use crate::journal::{MAX_JOURNAL_BYTES, MAX_LINE_BYTES, MAX_VALUE_BYTES};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -70,8 +71,8 @@ pub enum Flaw {
     TooLarge,
     #[error("line {line} has a value beyond the bound of {MAX_VALUE_BYTES} bytes")]
     ValueTooLarge { line: u64 },
-    #[error("line {line} has a value nested more than {MAX_DEPTH} deep")]
-    TooDeep { line: u64 },
+    #[error("line {line} has a value that {cause}")]
+    Unstorable { line: u64, cause: Unstorable },
     #[error("line {line} keeps a large value in {}, which is missing", file.display())]
     ValueMissing { line: u64, file: PathBuf },
     #[error("line {line} keeps a large value in {}, which has changed", file.display())]

@@ -18,7 +18,7 @@ use serde_json::{Value, json};
 use super::inspect::INSPECT_TOOL;
 use super::job::{Role, State, Stop};
 use super::{Command, Guard, JobId, Run, ledger};
-use crate::check_depth;
+use crate::check_storable;
 
 /// A call that may start, once its guards have released it.
 #[derive(Debug)]
@@ -218,7 +218,7 @@ impl Run {
         });
         let acted = job.facts.impact == Some(Impact::SideEffect);
         let value = value.and_then(|value| {
-            check_depth(&value).map_err(|error| error.uncertain(acted))?;
+            check_storable(&value).map_err(|error| error.uncertain(acted))?;
             Ok(value)
         });
         match value {

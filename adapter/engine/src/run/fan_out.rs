@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use holdpoint_language::expr::bytes_in;
+use holdpoint_language::expr::Size;
 use holdpoint_protocol::journal::Settlement;
 use holdpoint_protocol::{Cancellation, Cause, Class, Failure, Outcome};
 use serde_json::{Map, Value, json};
@@ -26,7 +26,10 @@ const MAX_WIDTH: usize = 512;
 const CROWD: usize = 4096;
 
 /// The most that the outputs of its iterations may come to, so that a journal can hold them as one.
-const MAX_OUTPUT_MIB: usize = 256;
+const MAX_OUTPUTS: Size = Size {
+    bytes: 256 << 20,
+    values: 20_000_000,
+};
 
 /// The most errors of iterations that a fan-out's failure lists.
 const MAX_LISTED_ERRORS: usize = 100;
@@ -39,7 +42,7 @@ pub(super) struct FanOut {
     next: usize,
     live: BTreeMap<usize, JobId>,
     outputs: Vec<Value>,
-    output_bytes: usize,
+    output_size: Size,
     /// For each `extract` binding, its value in every iteration.
     bindings: Vec<(String, Vec<Value>)>,
     errors: Vec<(usize, Failure)>,
@@ -54,11 +57,13 @@ impl FanOut {
     }
 
     fn is_ending(&self) -> bool {
-        self.over_budget || self.is_too_large() || self.fail_fast && !self.errors.is_empty()
+        self.over_budget
+            || self.check_outputs().is_err()
+            || self.fail_fast && !self.errors.is_empty()
     }
 
-    fn is_too_large(&self) -> bool {
-        self.output_bytes > MAX_OUTPUT_MIB << 20
+    fn check_outputs(&self) -> Result<(), Failure> {
+        self.output_size.check("its outputs", MAX_OUTPUTS)
     }
 
     /// The first iteration's error, with the others in its details.
@@ -105,7 +110,7 @@ impl Run {
             next: 0,
             live: BTreeMap::new(),
             outputs: vec![Value::Null; count],
-            output_bytes: 0,
+            output_size: Size::default(),
             bindings: names.map(|name| (name, vec![Value::Null; count])).collect(),
             errors: Vec::new(),
             over_budget: false,
@@ -140,7 +145,7 @@ impl Run {
         fan_out.over_budget |= settled.outcome.cause == Cause::Budget;
         let payload = settled.outcome.payload;
         fan_out.outputs[index] = payload.value.map(Arc::unwrap_or_clone).unwrap_or_default();
-        fan_out.output_bytes += bytes_in(&fan_out.outputs[index]);
+        fan_out.output_size = fan_out.output_size + Size::of(&fan_out.outputs[index]);
         if let (Class::Failure, Some(error)) = (settled.outcome.class, payload.error) {
             fan_out.errors.push((index, *error));
             if fan_out.fail_fast && !was_ending && !fan_out.live.is_empty() {
@@ -209,10 +214,8 @@ impl Run {
         if let Some(error) = fan_out.failure() {
             return self.hold_failure(id, error, AfterFailure::Fail, true);
         }
-        if fan_out.is_too_large() {
-            let message =
-                format!("its outputs come to more than the limit of {MAX_OUTPUT_MIB} MiB");
-            return self.hold_failure(id, past_limit(message), AfterFailure::Fail, false);
+        if let Err(error) = fan_out.check_outputs() {
+            return self.hold_failure(id, error, AfterFailure::Fail, false);
         }
         if fan_out.over_budget {
             return self.cancel_for_budget(id);

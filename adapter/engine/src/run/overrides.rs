@@ -13,7 +13,7 @@ use super::instance::Progress;
 use super::job::{Role, State};
 use super::prepare::Prepared;
 use super::{InstanceId, JobId, Run, Settings};
-use crate::{HoldId, check_depth, graph};
+use crate::{HoldId, check_storable, graph};
 
 /// Why an override was not made.
 #[derive(Debug, thiserror::Error)]
@@ -214,5 +214,5 @@ pub fn check_pin(workflow: &Workflow, step: &Step) -> Result<(), OverrideError> 
 }
 
 fn check_value(value: &Value) -> Result<(), OverrideError> {
-    check_depth(value).map_err(|error| OverrideError::Unfit(error.message))
+    check_storable(value).map_err(|error| OverrideError::Unfit(error.message))
 }

@@ -4,7 +4,7 @@ use std::io::Cursor;
 
 use holdpoint_language::Task;
 use holdpoint_language::catalogue::PROMPT_TOOL;
-use holdpoint_language::expr::{Data, Root, Scope, bytes_in, check_size};
+use holdpoint_language::expr::{Data, Root, Scope, Size};
 use holdpoint_protocol::approval::Question;
 use holdpoint_protocol::call::{Call, ToolCall};
 use holdpoint_protocol::{Digest, Failure};
@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use super::job::{Job, Role};
 use super::{JobId, Run};
 use crate::answer::read_prompt;
-use crate::check_depth;
+use crate::check_storable;
 use crate::render::Renderer;
 use crate::scope::{Outer, TaskScope, is_per_item};
 
@@ -111,7 +111,7 @@ impl Run {
                     let unread = scope.with().filter(|(name, _)| unread.contains(*name));
                     let unread: Vec<_> = unread.map(|(_, value)| value).collect();
                     let input = json!([call, unread]);
-                    match check_size(bytes_in(&input[0])) {
+                    match Size::of(&input[0]).check_rendered() {
                         Ok(()) => Prepared::Call {
                             call,
                             input_hash: self.hash_input(input),
@@ -148,7 +148,7 @@ impl Run {
 
 fn check_arguments(call: Call) -> Result<Call, Failure> {
     if let Call::Invoke(ToolCall { args, .. }) | Call::Workflow { args, .. } = &call {
-        args.values().try_for_each(check_depth)?;
+        args.values().try_for_each(check_storable)?;
     }
     Ok(call)
 }

@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 
 use super::job::{Role, State};
 use super::{Command, JobId, Run};
-use crate::{AfterFailure, check_depth};
+use crate::{AfterFailure, check_storable};
 
 impl Run {
     /// The programs of a [`Command::Extract`] have given these bindings.
@@ -20,7 +20,7 @@ impl Run {
         now: Timestamp,
     ) {
         let bindings = bindings.and_then(|bindings| {
-            bindings.values().try_for_each(check_depth)?;
+            bindings.values().try_for_each(check_storable)?;
             Ok(bindings)
         });
         self.at(now, |run| {

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use holdpoint_protocol::Failure;
 use serde_json::Value;
 
-use super::size::Tally;
+use super::size::Size;
 use super::{Expr, Reference, Scope, Template};
 use crate::{Name, Span};
 
@@ -39,8 +39,8 @@ impl Data {
             DataKind::Scalar(value) => Ok(Cow::Borrowed(value)),
             DataKind::Text(template) => template.eval(scope),
             DataKind::List(items) => {
-                let mut tally = Tally::default();
-                let items = items.iter().map(|item| tally.take(item.eval(scope)?));
+                let mut size = Size::default();
+                let items = items.iter().map(|item| size.take(item.eval(scope)?));
                 items.collect::<Result<_, _>>().map(Cow::Owned)
             }
             DataKind::Map(fields) => Ok(Cow::Owned(Field::eval_all(fields, scope)?.into())),
@@ -119,9 +119,9 @@ impl Field {
         fields: &[Field],
         scope: &dyn Scope,
     ) -> Result<serde_json::Map<String, Value>, Failure> {
-        let mut tally = Tally::default();
+        let mut size = Size::default();
         let eval = |field: &Field| {
-            let value = tally.take(field.value.eval(scope)?)?;
+            let value = size.take(field.value.eval(scope)?)?;
             Ok((field.name.value.clone(), value))
         };
         fields.iter().map(eval).collect()

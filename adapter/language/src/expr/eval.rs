@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use holdpoint_protocol::{Category, Failure};
 use serde_json::{Number, Value};
 
-use super::size::Tally;
+use super::size::Size;
 use super::value::{describe, mistyped};
 use super::{Expr, ExprKind, Function, Reference, Root, Step, StepKind};
 use crate::suggest;
@@ -58,8 +58,8 @@ impl Expr {
                 return if condition.eval_bool(scope)? { yes } else { no }.eval(scope);
             }
             ExprKind::List(items) => {
-                let mut tally = Tally::default();
-                let items = items.iter().map(|item| tally.take(item.eval(scope)?));
+                let mut size = Size::default();
+                let items = items.iter().map(|item| size.take(item.eval(scope)?));
                 items.collect::<Result<_, _>>()?
             }
             ExprKind::Not(operand) => (!operand.eval_bool(scope)?).into(),

@@ -15,7 +15,7 @@ pub use ast::{Expr, ExprKind, Function, Reference, Relation, Root, Step, StepKin
 pub use data::{Data, DataKind, Field};
 pub use eval::{Place, Scope};
 pub use parser::{MAX_NESTING, is_identifier, is_reserved};
-pub use size::{bytes_in, check_size};
+pub use size::Size;
 pub use template::{Island, Part, Template};
 pub(crate) use value::compare_numbers;
 pub use value::{BYTES_KEY, describe, is_bytes, to_text};

@@ -6,7 +6,7 @@ use std::ops::Range;
 use holdpoint_protocol::{Category, Failure};
 use serde_json::Value;
 
-use super::{Expr, Reference, Scope, check_size, is_bytes, to_text};
+use super::{Expr, Reference, Scope, Size, is_bytes, to_text};
 use crate::{Name, Span};
 
 /// A string in which each `${{ }}` is replaced when it is rendered.
@@ -109,7 +109,7 @@ impl Template {
                     }
                     value => {
                         let text = to_text(value);
-                        check_size(rendered.len() + text.len())?;
+                        Size::of_text(rendered.len() + text.len()).check_rendered()?;
                         rendered.push_str(&text);
                     }
                 },

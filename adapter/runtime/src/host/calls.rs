@@ -7,7 +7,7 @@ use std::time::Duration;
 use futures_util::StreamExt;
 use futures_util::future::{BoxFuture, Either, FutureExt, select};
 use holdpoint_effects::Context;
-use holdpoint_engine::{Begun, JobId, Offer, Returned, check_depth};
+use holdpoint_engine::{Begun, JobId, Offer, Returned, check_storable};
 use holdpoint_protocol::approval::{Release, ReleaseOutcome};
 use holdpoint_protocol::call::Call;
 use holdpoint_protocol::journal::Started;
@@ -242,7 +242,7 @@ impl Host {
         }
         let secrets = &self.makings.secrets;
         let outcome = match result {
-            Some(Ok(Returned::Value(value))) if check_depth(value).is_ok() => {
+            Some(Ok(Returned::Value(value))) if check_storable(value).is_ok() => {
                 ReleaseOutcome::Succeeded {
                     input_hash: offer.input_hash,
                     value: Arc::new(secrets.mask(value.clone())),

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use holdpoint_engine::{Memory, UnknownStep, check_depth};
+use holdpoint_engine::{Memory, UnknownStep, check_storable};
 use holdpoint_protocol::approval::ReleaseOutcome;
 use holdpoint_protocol::journal::{Provenance, Started};
 use holdpoint_protocol::reply::{Code, Reply};
@@ -21,7 +21,7 @@ pub(super) fn obey(
 ) -> Result<Vec<(Started, ReleaseOutcome)>, Refusal> {
     let mut assumed = Vec::new();
     for (step, value) in &resume.assume {
-        check_depth(value)
+        check_storable(value)
             .map_err(|error| Refusal::Usage(format!("--assume {step}: {}", error.message)))?;
         let inside: Vec<_> = memory
             .unsettled()

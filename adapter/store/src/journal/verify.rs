@@ -137,7 +137,7 @@ impl Verdict {
             | Flaw::LineTooLong { .. }
             | Flaw::TooLarge
             | Flaw::ValueTooLarge { .. }
-            | Flaw::TooDeep { .. }
+            | Flaw::Unstorable { .. }
             | Flaw::ValueMissing { .. } => Self::Refused,
             Flaw::Malformed { .. }
             | Flaw::Blank { .. }

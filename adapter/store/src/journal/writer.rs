@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 
 use holdpoint_protocol::Digest;
 use holdpoint_protocol::journal::{Event, Frame, Prologue, Provenance};
-use serde_json::Value;
+use holdpoint_protocol::storable::{self, RESERVED_KEY, Unstorable};
+use memchr::memmem;
 
 use super::{MAX_DEPTH, MAX_JOURNAL_BYTES, MAX_LINE_BYTES, MAX_VALUE_BYTES, blob, genesis, line};
 use crate::disk::Append;
@@ -152,6 +153,15 @@ impl Writer {
         };
         let start = self.buffer.len();
         let written = line::write(frame, self.head, id, &mut self.buffer).map_err(unwritable)?;
+        check_storable(
+            &frame.event,
+            &self.buffer[written.fields.clone()],
+            written.depth,
+        )
+        .map_err(|cause| Flaw::Unstorable {
+            line: number,
+            cause,
+        })?;
         let room = if self.bytes < ROOMY_JOURNAL_BYTES {
             MAX_LINE_BYTES
         } else {
@@ -169,13 +179,8 @@ impl Writer {
             self.blobs.extend(blobs);
         }
 
-        // An outcome is written as text, and is parsed all the same.
-        let is_too_deep = written.depth > MAX_DEPTH
-            || matches!(&frame.event, Event::Settled(it) if is_deeper(it.outcome.value(), MAX_DEPTH));
         let length = self.buffer.len() - start;
-        if is_too_deep {
-            Err(Flaw::TooDeep { line: number })
-        } else if length > MAX_LINE_BYTES {
+        if length > MAX_LINE_BYTES {
             Err(Flaw::LineTooLong { line: number })
         } else if self.bytes + length as u64 >= MAX_JOURNAL_BYTES {
             Err(Flaw::TooLarge)
@@ -297,10 +302,17 @@ impl Writer {
     }
 }
 
-fn is_deeper(value: &Value, limit: usize) -> bool {
-    match value {
-        Value::Array(items) => limit == 0 || items.iter().any(|v| is_deeper(v, limit - 1)),
-        Value::Object(items) => limit == 0 || items.values().any(|v| is_deeper(v, limit - 1)),
-        _ => false,
+/// Refuses a frame whose `fields`, which nest `depth` deep, could not be read back.
+fn check_storable(event: &Event, fields: &[u8], depth: usize) -> Result<(), Unstorable> {
+    // Inside a string the quote would be escaped, so this finds only keys.
+    let opens_object = |at| fields[..at].ends_with(b"{\"");
+    if memmem::find_iter(fields, RESERVED_KEY).any(opens_object) {
+        return Err(Unstorable::ReservedKey);
+    }
+    match event {
+        _ if depth > MAX_DEPTH => Err(Unstorable::TooDeep(MAX_DEPTH)),
+        // An outcome is written as text, and is parsed all the same.
+        Event::Settled(settled) => storable::check(settled.outcome.value(), MAX_DEPTH),
+        _ => Ok(()),
     }
 }

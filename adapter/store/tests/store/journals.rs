@@ -4,7 +4,9 @@ use std::fs;
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 
-use holdpoint_protocol::{Digest, Status};
+use holdpoint_protocol::journal::{Event, Frame};
+use holdpoint_protocol::storable::{RESERVED_KEY, Unstorable};
+use holdpoint_protocol::{Digest, Status, Timestamp};
 use holdpoint_store::disk::{Fault, Machine};
 use holdpoint_store::journal::{Decoder, MAX_DEPTH, MAX_LINE_BYTES, Verdict};
 use holdpoint_store::{Error, Flaw};
@@ -164,12 +166,40 @@ fn a_value_too_deep_to_read_back_is_never_written() {
     let deepest = settled("a", nested(MAX_DEPTH));
     writer.append(&deepest);
     writer.append(&settled("b", nested(MAX_DEPTH + 1)));
-    let flaw = Flaw::TooDeep { line: 3 };
+    let flaw = Flaw::Unstorable {
+        line: 3,
+        cause: Unstorable::TooDeep(MAX_DEPTH),
+    };
     assert!(matches!(writer.sync(), Err(Error::Overflow { flaw: found, .. }) if found == flaw));
     assert_eq!(
         store.journals().read(writer.path()).unwrap().frames[1..],
         [deepest]
     );
+}
+
+#[test]
+fn the_parsers_reserved_key_is_written_as_text_but_never_as_a_key() {
+    let (_scratch, store) = on_disk();
+    let reserved = json!({ RESERVED_KEY: "1" });
+    let as_text = [settled("a", reserved.to_string().into())];
+    let trace = record(&store, &new_run(), &as_text);
+    assert_eq!(store.journals().read(&trace).unwrap().frames[1..], as_text);
+
+    let other = Event::Other {
+        kind: "other".to_owned(),
+        fields: [("data".to_owned(), reserved.clone())]
+            .into_iter()
+            .collect(),
+    };
+    for event in [settled("a", reserved).event, other] {
+        let mut writer = store.journals().create(Timestamp::default());
+        writer.append(&Frame {
+            at: Timestamp::default(),
+            event,
+        });
+        let refusal = writer.sync().unwrap_err().to_string();
+        assert!(refusal.contains("which is reserved"), "{refusal}");
+    }
 }
 
 #[test]
