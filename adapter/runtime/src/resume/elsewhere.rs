@@ -19,10 +19,11 @@ use crate::{Refusal, Runtime, releases};
 
 impl Runtime {
     /// Brings `memory`, which is that of `past`, up to date for the journal that `next` describes.
-    /// If that cannot be done, gives what the person should know.
+    /// If that cannot be done, gives what the person should know. `from` are the steps to run again.
     pub(super) fn correct(
         &self,
         past: &Past,
+        from: &[Step],
         next: &mut Makings,
         memory: &mut Memory,
     ) -> Result<Option<&'static str>, Refusal> {
@@ -39,13 +40,17 @@ impl Runtime {
         }
         let newest = self.newest_journal(run.run_nonce, None)?;
         let newest = newest.filter(|newest| *newest != past.path);
+        let mut once_unknown = from.to_vec();
+        once_unknown.retain(|step| memory.is_unsettled(step));
         if let Some(request) = &run.request
             && ((newest.is_none() && !past.has_ended) || self.is_open(request, past)?)
         {
             next.provenance.request = Some(request.clone());
         }
         // The claim root guards what was approved even if that journal is gone or damaged.
-        let later = newest.and_then(|newest| Past::read(&self.store, &newest).ok());
+        let later = newest
+            .as_ref()
+            .and_then(|newest| Past::read(&self.store, newest).ok());
         // What was done in a copy of the project was not done in this one.
         let is_here = |later: &Past| later.run().is_some_and(|run| run.root == self.root());
         if let Some(later) = later.filter(is_here) {
@@ -54,28 +59,15 @@ impl Runtime {
         }
         confirm_decisions(self.tickets(), memory)?;
         consult_releases(self.store.claims(), memory)?;
+        // The same `--from`, given twice, would otherwise repeat a step.
+        let now_known = once_unknown.iter().find(|step| memory.has_succeeded(step));
+        if let Some((step, newest)) = now_known.zip(newest) {
+            return Err(Refusal::Usage(format!(
+                "`{step}` has succeeded since this journal was written; the run went on in a later one: `{}`",
+                resume_command(run, &newest)
+            )));
+        }
         Ok(None)
-    }
-
-    /// Refuses to run `step` again for an outcome that `past` does not know and its run has learnt.
-    /// The same `--from`, given twice, would otherwise repeat it.
-    pub(super) fn refuse_if_known(
-        &self,
-        step: &Step,
-        past: &Past,
-        memory: &Memory,
-    ) -> Result<(), Refusal> {
-        let Some(run) = past.run().filter(|_| memory.has_succeeded(step)) else {
-            return Ok(());
-        };
-        let newest = self.newest_journal(run.run_nonce, None)?;
-        let Some(newest) = newest.filter(|newest| *newest != past.path) else {
-            return Ok(());
-        };
-        Err(Refusal::Usage(format!(
-            "`{step}` has succeeded since this journal was written; the run went on in a later one: `{}`",
-            resume_command(run, &newest)
-        )))
     }
 
     /// The newest journal of a run. `first` may be its first, and is tried before any search.

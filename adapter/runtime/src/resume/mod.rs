@@ -129,12 +129,7 @@ impl Runtime {
         makings.provenance.resumed_from = Some(past.path.clone());
 
         let mut memory = std::mem::take(&mut past.memory);
-        let mut once_unknown = resume.from.clone();
-        once_unknown.retain(|step| memory.is_unsettled(step));
-        let notice = self.correct(&past, &mut makings, &mut memory)?;
-        for step in &once_unknown {
-            self.refuse_if_known(step, &past, &memory)?;
-        }
+        let notice = self.correct(&past, &resume.from, &mut makings, &mut memory)?;
         if purpose == Purpose::Resume {
             memory.drop_unused_overrides(&makings.prepared.checked.workflow);
         }
