@@ -14,7 +14,7 @@ class Row:
     # The name and figure of what it is compared with, if that was measured.
     against: tuple[str, float] | None
     # How many times better it must be. Below one, it is an allowance.
-    target: float
+    target: float | None = None
 
     def ratio(self) -> float | None:
         if self.against is None:
@@ -24,16 +24,15 @@ class Row:
 
     def missed(self) -> bool:
         ratio = self.ratio()
-        return ratio is not None and ratio < self.target
+        return ratio is not None and ratio < (self.target or 0)
 
     def cells(self) -> tuple[str, ...]:
-        ours, target, ratio = figure(self.ours, self.unit), f"{self.target:.2g}×", self.ratio()
-        if self.target >= 10:
-            target = f"{self.target:.0f}×"
+        ours, ratio = figure(self.ours, self.unit), self.ratio()
+        target = f"{round(self.target, 2):g}×" if self.target else ""
         if self.against is None or ratio is None:
             return (self.work, ours, "not run", "", target, "")
         against = f"{self.against[0]} {figure(self.against[1], self.unit)}"
-        verdict = "MISSED" if self.missed() else "met"
+        verdict = "MISSED" if self.missed() else "met" if self.target else ""
         return (self.work, ours, against, f"{ratio:.2f}×", target, verdict)
 
 

@@ -4,13 +4,14 @@ Holdpoint is always timed as a whole process. A peer's chain and fan-out leave o
 """
 
 import json
+import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from statistics import median
 
 import restate_node
 import workflows
-from common import HERE, PAUSED, Finished, Settings, scratch
+from common import HERE, PAUSED, Finished, Settings, now, scratch
 from rows import Row
 
 Command = Sequence[object]
@@ -34,6 +35,7 @@ def pause_and_resume(settings: Settings) -> Iterator[Row]:
 def chain(settings: Settings) -> Iterator[Row]:
     size = settings.size(1000)
     runs = [holdpoint(settings, workflows.chain(size)) for _ in settings.runs(7)]
+    disk_rate = median(sync_rate(settings, size) for _ in settings.runs(7))
     rates = {}
     if settings.peers:
         with restate_node.started(settings.peers) as node:
@@ -44,6 +46,7 @@ def chain(settings: Settings) -> Iterator[Row]:
     best = max(rates.items(), key=lambda pair: pair[1], default=None)
     rate = size * 1000 / median(run.ms for run in runs)
     yield Row(f"{size:,}-step chain", rate, "steps/s", best, 8)
+    yield Row("That chain beside the disk", rate, "steps/s", ("its syncs alone", disk_rate))
     # Subtracting a shorter chain leaves out what opening and closing a journal cost.
     per_step = (syncs(settings, 2 * size) - syncs(settings, size)) / size
     yield Row("Syncs in that chain", per_step, "a step", ("the limit", 1), 1)
@@ -79,6 +82,21 @@ def holdpoint(settings: Settings, tasks: str, under: Command = ()) -> Finished:
     with scratch() as project:
         path = project.write("generated.nika", workflows.workflow(tasks))
         return project.run(*under, settings.binary, "run", path)
+
+
+def sync_rate(settings: Settings, size: int) -> float:
+    """Steps a second for a loop that only appends a chain's journal, with a sync for each step."""
+    with scratch() as project:
+        path = project.write("generated.nika", workflows.workflow(workflows.chain(size)))
+        project.run(settings.binary, "run", path)
+        (journal,) = project.root.glob(".nika/traces/*.ndjson")
+        pieces = journal.read_bytes().split(b"task_completed")
+        with (project.root / "copy").open("ab", buffering=0) as copy:
+            start = now()
+            for piece in pieces:
+                copy.write(piece)
+                os.fdatasync(copy)
+            return size / (now() - start)
 
 
 def syncs(settings: Settings, size: int) -> int:
