@@ -28,7 +28,7 @@ fn a_small_workflow_cannot_stand_for_a_vast_one() {
     for (body, words) in [
         (format!("tasks:\n{members}{folds}"), "at most 1000000 edges"),
         (format!("const:\n  a0: &a0 x\n{aliases}"), "alias"),
-        (prompt(nested("[", "]")), "recursion limit"),
+        (prompt(nested("[", "]")), "at most 64 deep"),
         (
             prompt(format!("${{{{ {} }}}}", nested("(", ")"))),
             "at most 64 deep",

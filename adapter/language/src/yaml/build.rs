@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use granit_parser::{Event, Marker, Options, Parser, ScalarStyle, StructureStyle, Tag};
+use granit_parser::{ErrorKind, Event, Marker, Options, Parser, ScalarStyle, StructureStyle, Tag};
 
 use super::tree::Slot;
 use super::{Document, Kind, MAX_DEPTH, Style, profile, reuse};
@@ -114,6 +114,11 @@ impl Builder {
                     {
                         return Some(reason);
                     }
+                }
+                // The scanner reads ahead of the events, and so may meet its own limit before ours.
+                Err(scan) if *scan.kind() == ErrorKind::RecursionLimitExceeded => {
+                    self.stop(profile::too_deep(Span::at(self.offset(scan.marker()))));
+                    break;
                 }
                 Err(scan) => {
                     self.error = Some(self.syntax_error(scan));
