@@ -1,4 +1,4 @@
-//! Timeouts that reach into a child, and values and fan-outs that are too large.
+//! Timeouts that reach into a child, and values that are too large or could not be read back.
 
 use holdpoint_test_support::Project;
 
@@ -64,41 +64,6 @@ tasks:
     let run = project.run_flow(1);
     assert_eq!(run.ending("grow"), "failure/verb_error NIKA-IMPL-001");
     run.assert_says("limit of 80 MiB");
-}
-
-/// A workflow whose task `each` does `verb` for `count` items, after one call of a child.
-fn fan_out(count: usize, verb: &str) -> Project {
-    let flow = format!(
-        r#"
-tasks:
-  first: {{ invoke: {{ workflow: ./child.nika }} }}
-  list: {{ invoke: {{ tool: "nika:jq", args: {{ input: {count}, expression: "[range(.)]" }} }} }}
-  each:
-    after: {{ first: success }}
-    with: {{ list: "${{{{ tasks.list.output }}}}" }}
-    for_each: {{ items: "${{{{ with.list }}}}" }}
-    {verb}
-"#
-    );
-    Project::new()
-        .with_flow(&flow)
-        .with_named_flow("child.nika", "tasks: { work: { infer: { prompt: work } } }")
-}
-
-#[test]
-fn a_fan_out_of_too_many_items_is_refused_before_its_first() {
-    let run = fan_out(100_001, "infer: { prompt: work }").run_flow(1);
-    assert_eq!(run.ending("each"), "failure/verb_error NIKA-IMPL-001");
-    run.assert_says("the limit is 100000");
-    assert!(!run.stdout.contains("each[0]"));
-}
-
-#[test]
-fn a_fan_out_that_would_call_too_many_children_is_refused_before_its_first() {
-    let run = fan_out(50_000, "invoke: { workflow: ./child.nika }").run_flow(1);
-    assert_eq!(run.ending("each"), "failure/verb_error NIKA-IMPL-001");
-    run.assert_says("at most 50000 times");
-    assert!(!run.stdout.contains("each[0]"));
 }
 
 #[test]

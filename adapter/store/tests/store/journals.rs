@@ -4,9 +4,10 @@ use std::fs;
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 
-use holdpoint_protocol::journal::{Event, Frame};
+use holdpoint_protocol::journal::Event;
+use holdpoint_protocol::reply::Reply;
 use holdpoint_protocol::storable::{RESERVED_KEY, Unstorable};
-use holdpoint_protocol::{Digest, Status, Timestamp};
+use holdpoint_protocol::{Digest, Status};
 use holdpoint_store::disk::{Fault, Machine};
 use holdpoint_store::journal::{Decoder, MAX_DEPTH, MAX_LINE_BYTES, Verdict};
 use holdpoint_store::{Error, Flaw};
@@ -192,14 +193,32 @@ fn the_parsers_reserved_key_is_written_as_text_but_never_as_a_key() {
             .collect(),
     };
     for event in [settled("a", reserved).event, other] {
-        let mut writer = store.journals().create(Timestamp::default());
-        writer.append(&Frame {
-            at: Timestamp::default(),
-            event,
-        });
+        let mut writer = store.journals().create(NOW);
+        writer.append(&frame(event));
         let refusal = writer.sync().unwrap_err().to_string();
         assert!(refusal.contains("which is reserved"), "{refusal}");
     }
+}
+
+#[test]
+#[ignore = "slow: it writes 256 MiB"]
+fn a_full_journal_takes_no_more_and_reads_back_whole() {
+    let (_scratch, store) = on_disk();
+    let mut writer = store.journals().create(NOW);
+    writer.append(&opening(&new_run()));
+    let step = settled("a", json!("x".repeat(3000)));
+    let mut frames = 1;
+    let refusal = loop {
+        writer.append(&step);
+        match writer.flush() {
+            Ok(()) => frames += 1,
+            Err(error) => break Reply::from(error),
+        }
+    };
+    assert!(refusal.next.starts_with("split the work"), "{refusal:?}");
+    let mut reader = store.journals().reader(writer.path()).unwrap();
+    assert_eq!(reader.by_ref().map(Result::unwrap).count(), frames);
+    assert!(!reader.is_torn());
 }
 
 #[test]
