@@ -38,12 +38,7 @@ impl<P: Plane> Bounds<P> {
         let position = self.entries.len();
         let bound = P::canonical(polarity(&entry).0).into_owned();
         if P::is_pattern(&bound) {
-            // `data/**` also matches `data`, so the separator is not part of the prefix.
-            let prefix = bound
-                .split(glob::WILDCARDS)
-                .next()
-                .unwrap_or_default()
-                .trim_end_matches('/');
+            let prefix = prefix(&bound);
             self.prefix_lengths.insert(prefix.len());
             self.patterns
                 .entry(prefix.to_owned())
@@ -72,8 +67,17 @@ impl<P: Plane> Bounds<P> {
     }
 
     pub fn admits(&self, name: &str) -> bool {
-        let name = P::canonical(name);
-        let exact = self.exact.get(name.as_ref()).copied();
+        let deciding = self.deciding(&P::canonical(name));
+        deciding.is_some_and(|position| self.allows(position))
+    }
+
+    fn allows(&self, position: usize) -> bool {
+        polarity(&self.entries[position]).1
+    }
+
+    /// The position of the last entry that matches a canonical name.
+    fn deciding(&self, name: &str) -> Option<usize> {
+        let exact = self.exact.get(name).copied();
         let candidates = self
             .prefix_lengths
             .iter()
@@ -81,13 +85,12 @@ impl<P: Plane> Bounds<P> {
         let last_matches = candidates.filter_map(|patterns| {
             patterns
                 .iter()
-                .rfind(|(_, pattern)| P::matches(pattern, &name))
+                .rfind(|(_, pattern)| P::matches(pattern, name))
         });
-        let deciding = last_matches
+        last_matches
             .map(|(position, _)| *position)
             .chain(exact)
-            .max();
-        deciding.is_some_and(|position| polarity(&self.entries[position]).1)
+            .max()
     }
 
     /// Whether an entry spells out `name`, rather than covering it with a pattern.
@@ -95,23 +98,54 @@ impl<P: Plane> Bounds<P> {
         self.exact.contains_key(P::canonical(name).as_ref()) && self.admits(name)
     }
 
+    /// The grants of either list that the other covers, with the denials of both.
+    ///
+    /// Nothing is admitted that either refuses, because a denial comes after each grant that it
+    /// overrules in its own list. It comes no later than that, so that exceptions to it survive.
     pub(super) fn intersect(&self, other: &Self) -> Self {
-        let ours = self
-            .granted()
-            .filter(|entry| other.admits(entry) && self.admits(entry));
-        let theirs = other
-            .granted()
-            .filter(|entry| self.admits(entry) && other.admits(entry) && !self.names(entry));
-        let denials = self
-            .entries
-            .iter()
-            .chain(&other.entries)
-            .map(String::as_str);
-        let denials = denials.filter(|entry| !polarity(entry).1);
-        // A name that both sides admit stays admitted, even where it is an exception to a denial.
-        let (patterns, names): (Vec<_>, Vec<_>) =
-            ours.chain(theirs).partition(|entry| P::is_pattern(entry));
-        patterns.into_iter().chain(denials).chain(names).collect()
+        let theirs = other.granted().filter(|entry| !self.names(entry));
+        let covered = |entry| Some((entry, [self.covering(entry)?, other.covering(entry)?]));
+        let (mut patterns, names): (Vec<_>, Vec<_>) = (self.granted().chain(theirs))
+            .filter_map(covered)
+            .partition(|(entry, _)| P::is_pattern(entry));
+        patterns.sort_by_key(|(_, [ours, theirs])| ours + theirs);
+        let bounds: Vec<_> = patterns.iter().map(|(it, _)| P::canonical(it)).collect();
+        let starts: Vec<_> = bounds.iter().map(|bound| prefix(bound)).collect();
+
+        let mut ranked: Vec<_> = (1..).zip(patterns.iter().map(|(it, _)| *it)).collect();
+        for (side, list) in [self, other].into_iter().enumerate() {
+            for (position, entry) in list.entries.iter().enumerate() {
+                let (denied, false) = polarity(entry) else {
+                    continue;
+                };
+                let denied = P::canonical(denied);
+                let start = prefix(&denied);
+                let overruled = patterns.iter().zip(&starts).rposition(|((_, covers), it)| {
+                    covers[side] < position && (it.starts_with(start) || start.starts_with(it))
+                });
+                ranked.push((overruled.map_or(0, |last| last + 1), entry));
+            }
+        }
+        ranked.sort_by_key(|&(rank, _)| rank);
+        // A name has been judged whole by both lists, so no denial has more to say of it.
+        let names = names.into_iter().map(|(name, _)| name);
+        ranked
+            .into_iter()
+            .map(|(_, entry)| entry)
+            .chain(names)
+            .collect()
+    }
+
+    /// The position of the last entry that matches all that `entry` does, if that one allows.
+    fn covering(&self, entry: &str) -> Option<usize> {
+        let bound = P::canonical(entry);
+        let deciding = if P::is_pattern(&bound) {
+            let same = self.exact.get(bound.as_ref()).copied();
+            self.deciding(&glob::without_classes(&bound)).max(same)
+        } else {
+            self.deciding(&bound)
+        };
+        deciding.filter(|&position| self.allows(position))
     }
 }
 
@@ -134,6 +168,12 @@ impl<P: Plane, S: Into<String>> FromIterator<S> for Bounds<P> {
         }
         bounds
     }
+}
+
+/// The text that every match of `bound` starts with. `data/**` matches `data`, so that is its text.
+fn prefix(bound: &str) -> &str {
+    let literal = bound.split(glob::WILDCARDS).next().unwrap_or_default();
+    literal.trim_end_matches('/')
 }
 
 /// An entry without its `!`, and whether it allows.

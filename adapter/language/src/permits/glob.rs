@@ -33,6 +33,18 @@ pub(super) fn matches_tool(pattern: &str, tool: &str) -> bool {
     }
 }
 
+/// A pattern at least as wide, with `*` for each class. In a subject, the members of a class would
+/// be taken for letters of the name.
+pub(super) fn without_classes(pattern: &str) -> String {
+    let widen = |segment: &str| {
+        let (before, rest) = segment.split_once('[')?;
+        Some(format!("{before}*{}", rest.rsplit_once(']')?.1))
+    };
+    let segments = pattern.split('/');
+    let segments = segments.map(|segment| widen(segment).unwrap_or_else(|| segment.to_owned()));
+    segments.collect::<Vec<_>>().join("/")
+}
+
 /// Splits off what places a path outside the project: `/`, `~` or its leading `..` segments.
 fn split_anchor(path: &str) -> (&str, &str) {
     if let Some(rest) = path.strip_prefix('/') {

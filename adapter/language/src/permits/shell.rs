@@ -2,6 +2,9 @@
 
 use std::str::Chars;
 
+/// A longer label of a `case` is read as commands.
+const MAX_LABEL_BYTES: usize = 1024;
+
 /// A simple command of a shell line, with its quotes removed.
 #[derive(Debug, Default)]
 pub struct ShellCommand<'a> {
@@ -22,8 +25,26 @@ pub fn shell_commands(line: &str) -> Vec<ShellCommand<'_>> {
     let mut quote = None;
     // The commands whose here-documents start on the next line, each with its delimiter.
     let mut awaited = Vec::new();
+    // How many of the command's first words could be keywords: none that is quoted can.
+    let mut bare = usize::MAX;
+    let mut expects_label = false;
     let mut letters = line.chars();
     while let Some(letter) = letters.next() {
+        if expects_label && !matches!(letter, ' ' | '\t' | '\r' | '\n' | '#') {
+            expects_label = false;
+            let start = line.len() - letters.as_str().len() - letter.len_utf8();
+            if let Some(rest) = after_label(&line[start..]) {
+                letters = rest.chars();
+                continue;
+            }
+        }
+        if matches!(letter, '\'' | '"' | '\\') {
+            bare = bare.min(command.words.len());
+        }
+        let ends_in =
+            quote.is_none() && matches!(letter, ' ' | '\t' | '\n') && word.as_deref() == Some("in");
+        let opens_case = ends_in && is_case(&command.words, bare);
+        expects_label |= opens_case;
         match (quote, letter) {
             (Some(open), _) if open == letter => quote = None,
             (None | Some('"'), '\\') => {
@@ -43,7 +64,7 @@ pub fn shell_commands(line: &str) -> Vec<ShellCommand<'_>> {
                 let rest = letters.as_str();
                 letters = rest[rest.find('\n').unwrap_or(rest.len())..].chars();
             }
-            (None, ' ' | '\t' | '\r') => command.words.extend(word.take()),
+            (None, ' ' | '\t' | '\r') if !opens_case => command.words.extend(word.take()),
             (None, '>' | '<') => {
                 command.words.extend(word.take());
                 command.words.push(letter.to_string());
@@ -53,14 +74,23 @@ pub fn shell_commands(line: &str) -> Vec<ShellCommand<'_>> {
                 }
                 letters = rest.trim_start_matches(['>', '<', '&']).chars();
             }
-            (None, ';' | '&' | '|' | '\n' | '(' | ')' | '`') => {
+            (None, ' ' | '\t' | ';' | '&' | '|' | '\n' | '(' | ')' | '`') => {
                 command.words.extend(word.take());
                 let is_or = letter == '|' && letters.as_str().starts_with('|');
                 if !command.words.is_empty() {
                     commands.push(std::mem::take(&mut command));
                 }
                 command.piped |= letter == '|' && !is_or;
-                if is_or {
+                // What follows a substitution goes on with the command that holds it.
+                bare = if matches!(letter, ')' | '`') {
+                    0
+                } else {
+                    usize::MAX
+                };
+                if letter == ';' && letters.as_str().starts_with([';', '&']) {
+                    letters = letters.as_str().trim_start_matches([';', '&']).chars();
+                    expects_label = true;
+                } else if is_or {
                     letters.next();
                 } else if letter == '\n' {
                     for (owner, end) in awaited.drain(..) {
@@ -74,6 +104,33 @@ pub fn shell_commands(line: &str) -> Vec<ShellCommand<'_>> {
     command.words.extend(word);
     commands.extend((!command.words.is_empty()).then_some(command));
     commands
+}
+
+/// Whether `words` are `case WORD`, where the first `bare` of them can be keywords.
+fn is_case(words: &[String], bare: usize) -> bool {
+    const LEADERS: [&str; 9] = [
+        "!", "{", "if", "then", "elif", "else", "while", "until", "do",
+    ];
+    let leads = |word: &String| LEADERS.contains(&word.as_str());
+    matches!(words, [before @ .., case, _] if case == "case" && before.len() < bare && before.iter().rev().all(leads))
+}
+
+/// What follows the label of a `case`, such as `stop|halt)`, if `text` starts with one that can run
+/// nothing. Any other is read as commands.
+fn after_label(text: &str) -> Option<&str> {
+    let text = text.strip_prefix('(').unwrap_or(text);
+    let mut bytes = text.bytes().take(MAX_LABEL_BYTES);
+    let end = bytes.position(|byte| b"(){};&<>$`\\#\n".contains(&byte))?;
+    let is_plain = |pattern: &str| {
+        let pattern = pattern.trim_matches([' ', '\t']);
+        let quoted = |quote| pattern.strip_prefix(quote)?.strip_suffix(quote);
+        match quoted('"').or_else(|| quoted('\'')) {
+            Some(inner) => !inner.contains(['"', '\'']),
+            None => !matches!(pattern, "" | "esac") && !pattern.contains([' ', '\t', '"', '\'']),
+        }
+    };
+    let rest = text[end..].strip_prefix(')')?;
+    text[..end].split('|').all(is_plain).then_some(rest)
 }
 
 /// Takes a bracket and what it holds.

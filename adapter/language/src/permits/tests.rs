@@ -179,6 +179,18 @@ fn the_blocklist_reads_commands_not_text() {
         "cat <<-'END' | sh\n\tsudo true\n\tEND",
         "echo $((a << b))\nsudo true",
         ": | :",
+        "(echo ${a:-;;}|halt)",
+        "case $1 in start) halt;; esac",
+        "case $1 in a) true;; b) true;; esac; halt",
+        "case $1 in a) true;; $(halt)) true;; esac",
+        "case $1 in a) true;; \"$(halt)\") true;; esac",
+        "case $(halt) in a) true;; esac",
+        "(case $1 in a) true;; esac|halt)",
+        "(case $1 in a) true;; esac\nhalt)",
+        "(case $1 in a)\nhalt)",
+        "(echo case x in\nhalt)",
+        "('case' x in\nhalt)",
+        "(echo $(true) case x in\nhalt)",
     ] {
         assert_eq!(verdict(line), "NIKA-SEC-001", "{line}");
     }
@@ -191,6 +203,9 @@ fn the_blocklist_reads_commands_not_text() {
         "cat > notes <<END\nreboot is needed after this update\nEND",
         "git commit -m \"$(cat <<'END'\nhalt less often\nEND\n)\"",
         "git commit -m \"halt; reboot\"",
+        "case \"$1\" in start) echo a;; halt) echo b;; esac",
+        "case $1 in\n  halt | 'reboot') echo a ;;\n  # Or\n  (su) echo b ;&\n  sudo) ;;\nesac",
+        "if true; then case $1 in a) case $2 in b|halt) ;; esac;; esac; fi",
     ] {
         assert_eq!(verdict(line), "ok", "{line}");
     }
@@ -211,9 +226,60 @@ fn a_child_keeps_only_what_its_caller_has() {
         read("!src/.env"),
         Grant::Program("git".into()),
     ]);
-    let expected = json!({"fs": {"read": ["src/*", "data/*.csv", "!src/.env"]}, "exec": ["git"]});
+    let expected = json!({"fs": {"read": ["data/*.csv", "src/*", "!src/.env"]}, "exec": ["git"]});
     assert_eq!(child.within(&parent).to_json(), expected);
     assert_eq!(child.within(&Permits::default()).to_json(), json!({}));
+}
+
+#[test]
+fn a_child_keeps_the_exceptions_that_its_caller_allows() {
+    let child = Paths::from_iter(["data/**", "!data/private/**", "data/private/pub/**"]);
+    for parent in [
+        child.clone(),
+        Paths::from_iter(["**", "!src/**", "src/a/**"]),
+    ] {
+        for both in [child.intersect(&parent), parent.intersect(&child)] {
+            assert!(both.admits("data/a") && both.admits("data/private/pub/a"));
+            assert!(!both.admits("data/private/key"));
+        }
+    }
+}
+
+#[test]
+fn a_child_never_gets_more_than_both_lists_give_nor_less_than_one_that_they_share() {
+    const PARTS: [&str; 11] = [
+        "a", "b", "ab", "*", "**", "**", "?", "a*", "*a*", "[ab]", "[!a]",
+    ];
+    const NAMES: [&str; 5] = ["a", "b", "ab", "c", "[ab]"];
+    let mut paths: Vec<_> = NAMES.map(str::to_owned).into();
+    for index in 0..30 {
+        paths.extend(NAMES.map(|name| format!("{}/{name}", paths[index])));
+    }
+    for seed in 0..1_000 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut list = || -> Paths {
+            let length = random.usize(1..6);
+            let entry = |_| {
+                let sign = if random.u8(..3) == 0 { "!" } else { "" };
+                let parts = (0..random.usize(1..4)).map(|_| PARTS[random.usize(..PARTS.len())]);
+                format!("{sign}{}", parts.collect::<Vec<_>>().join("/"))
+            };
+            (0..length).map(entry).collect()
+        };
+        let (child, parent) = (list(), list());
+        let (both, same) = (child.intersect(&parent), child.intersect(&child));
+        let lists = (child.entries(), parent.entries());
+        for path in &paths {
+            let is_allowed = child.admits(path) && parent.admits(path);
+            assert!(is_allowed || !both.admits(path), "{path} under {lists:?}");
+            assert_eq!(
+                same.admits(path),
+                child.admits(path),
+                "{path} under {:?}",
+                lists.0
+            );
+        }
+    }
 }
 
 #[test]
