@@ -2,10 +2,12 @@
 
 use std::cell::RefCell;
 
-use regex::Regex;
+use regex::bytes::{Regex, RegexBuilder};
 use rustc_hash::FxHashMap;
 
 const MAX_CHARS: usize = 512;
+/// Enough for `\w{500}` in its Unicode meaning.
+const MAX_COMPILED_BYTES: usize = 32 << 20;
 const CACHED: usize = 64;
 
 /// Says what in `pattern` is outside the dialect, or malformed.
@@ -24,20 +26,27 @@ pub(super) fn check(pattern: &str) -> Result<(), String> {
 /// Whether `pattern` is found in `text`, or `None` if it is too large to compile.
 pub(super) fn is_match(pattern: &str, text: &str) -> Option<bool> {
     thread_local! {
-        static COMPILED: RefCell<FxHashMap<String, Option<Regex>>> = RefCell::default();
+        static COMPILED: RefCell<[FxHashMap<String, Option<Regex>>; 2]> = RefCell::default();
     }
+    // `\w`, `\d` and `\s` are Unicode classes, which take a thousand times the room of their ASCII
+    // parts. On ASCII text those parts give the same answer.
+    let is_unicode = !(pattern.is_ascii() && text.is_ascii());
     COMPILED.with_borrow_mut(|compiled| {
+        let compiled = &mut compiled[usize::from(is_unicode)];
         if !compiled.contains_key(pattern) {
             if compiled.len() == CACHED {
                 compiled.clear();
             }
-            let regex = translate(pattern)
-                .ok()
-                .and_then(|pattern| Regex::new(&pattern).ok());
-            compiled.insert(pattern.to_owned(), regex);
+            compiled.insert(pattern.to_owned(), compile(pattern, is_unicode));
         }
-        Some(compiled.get(pattern)?.as_ref()?.is_match(text))
+        Some(compiled.get(pattern)?.as_ref()?.is_match(text.as_bytes()))
     })
+}
+
+fn compile(pattern: &str, is_unicode: bool) -> Option<Regex> {
+    let mut builder = RegexBuilder::new(&translate(pattern).ok()?);
+    builder.unicode(is_unicode).size_limit(MAX_COMPILED_BYTES);
+    builder.build().ok()
 }
 
 /// The pattern for the `regex` crate, which gives meaning to some characters that are literal here.

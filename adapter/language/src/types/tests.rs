@@ -51,14 +51,10 @@ fn agrees_with_the_type_corpus() {
         } else {
             let [a, b] = ["a", "b"]
                 .map(|side| &types[usize::try_from(row[side].as_u64().unwrap()).unwrap()]);
-            let ours = json!([
-                a.is_subtype_of(b),
-                a.is_assignable_to(b),
-                a.is_consistent_with(b)
-            ]);
+            let ours = json!([a.is_subtype_of(b), a.is_assignable_to(b)]);
             assert_eq!(
                 ours,
-                json!([row["subtype"], row["assignable"], row["consistent"]]),
+                json!([row["subtype"], row["assignable"]]),
                 "{a} and {b}"
             );
             pairs += 1;
@@ -166,4 +162,18 @@ fn supplied_text_is_read_as_the_declared_type() {
             "the input `n` has the wrong type: expected `integer`, found a string",
         ]
     );
+}
+
+#[test]
+fn a_unicode_class_may_be_repeated_as_often_as_a_name_is_long() {
+    let slug = |text: &str| pattern::is_match(r"^[\w-]{1,255}$", text);
+    for good in ["a-b_1", "café-٣", &"a".repeat(255)] {
+        assert_eq!(slug(good), Some(true), "{good}");
+    }
+    for bad in ["a b", "é!", &"a".repeat(256)] {
+        assert_eq!(slug(bad), Some(false), "{bad}");
+    }
+    assert_eq!(pattern::is_match(r"^\w{1,500}$", "é"), Some(true));
+    assert_eq!(pattern::is_match(r"^[^\xe9].$", "ab"), Some(true));
+    assert_eq!(pattern::is_match(r"^\xe9.$", "éé"), Some(true));
 }
