@@ -126,9 +126,10 @@ fn an_upstream_value_is_paid_as_it_was_shown() {
     let run = project.run_flow(4);
     project.write("out/quote", "9999");
     let again = project.resume(run.trace(), &["--from", "quote", YES[0], YES[1]]);
-    assert_ne!(again.status, 0, "{}", again.output);
-    project.resume(run.trace(), &YES);
-    assert!(payments(&project) == 0 || project.read("out/paid") == "10\n");
+    again.assert_refused("approval.content_mismatch");
+    assert_eq!(payments(&project), 0);
+    project.resume(run.trace(), &YES).assert_status(0);
+    assert_eq!(project.read("out/paid"), "10\n");
 }
 
 #[test]

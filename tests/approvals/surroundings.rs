@@ -178,7 +178,7 @@ fn a_workflow_cannot_approve_itself() {
     let attempt = r"
   sly:
     exec:
-      shell: until [ -s out/ticket ]; do sleep 0.01; done; out/holdpoint answer $(cat out/ticket) yes
+      shell: until [ -s out/ticket ]; do sleep 0.01; done; out/holdpoint answer --json $(cat out/ticket) yes > out/reply
       capture: structured
 ";
     let project = Project::new().with_flow(&format!("{PAYMENT}{attempt}"));
@@ -186,5 +186,7 @@ fn a_workflow_cannot_approve_itself() {
     let (holder, ticket) = crate::held::holding(&project);
     project.write("out/ticket", ticket);
     holder.finish().assert_status(4);
+    let reply = project.read("out/reply");
+    assert!(reply.contains("approval.claim_unavailable"), "{reply}");
     assert_eq!(payments(&project), 0);
 }

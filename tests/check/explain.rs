@@ -42,7 +42,7 @@ fn every_code_that_the_product_gives_can_be_explained() {
         .collect();
     let outside_tests = sources
         .iter()
-        .filter_map(|source| source.split("#[cfg(test)]").next());
+        .filter_map(|source| source.split("#[cfg(test)]\nmod tests {").next());
     let is_code = |text: &&str| {
         text.starts_with("NIKA-")
             && !text.contains(' ')

@@ -92,9 +92,9 @@ fn difference(run: &Run, expected: &Value) -> Option<String> {
 /// A fixture writes a command's output without the newline that ends it.
 fn same_output(actual: &Value, wanted: &Value) -> bool {
     actual == wanted
-        || actual
+        || wanted
             .as_str()
-            .is_some_and(|text| text.strip_suffix('\n') == wanted.as_str())
+            .is_some_and(|text| *actual == format!("{text}\n"))
 }
 
 #[test]
