@@ -32,6 +32,18 @@ pub const RULES: &[Rule] = &[
         fix: "Merge gates, unless their conditions keep a run within five.",
     },
     Rule {
+        id: "approval/004",
+        summary: "A refusal does not stop a call",
+        explanation: "`NIKA-SEC-014` leaves a call to the confirmation in the workflow that it calls. That one does not come before this effect, or is switched off.",
+        fix: "Bind the gate's answer in `with:`, and test it in `when:`.",
+    },
+    Rule {
+        id: "approval/005",
+        summary: "A gate before untrusted content can be skipped",
+        explanation: "This gate is what satisfies `NIKA-SEC-009`, but its `when:` can skip it. Its output is then null, and the next task runs.",
+        fix: "Test that the answer `== true`, or remove the gate's `when:`.",
+    },
+    Rule {
         id: "doomed/001",
         summary: "A task will fail if it runs",
         explanation: "An argument's value is wrong, a binding reads another, a shell line is on the blocklist, or no permit could cover what the task computes. The language leaves these to the run, where `on_error:` may handle them.",

@@ -78,7 +78,7 @@ impl Session<'_> {
                 format!("`{written}` cannot be read: {}", reason(&error)),
             )
         })?;
-        let (workflow, mut errors) = self.check(path, Arc::clone(&text));
+        let (workflow, mut errors) = self.check(path, Arc::clone(&text), None);
         // A cycle is every caller's own fault, so it is never among those left out.
         errors.sort_by_key(|error| error.code != UNBOUNDED);
         let file = Source {

@@ -58,9 +58,8 @@ pub struct Checker {
 impl Checker {
     pub fn check(&mut self, path: &Path, text: Arc<str>, files: &dyn Files) -> Checked {
         let mut session = Session::new(path, files, std::mem::take(&mut self.trees));
-        let (workflow, errors) = session.check(path, text);
         let mut lints = Vec::new();
-        crate::lints::check(&workflow, &errors, &mut lints);
+        let (workflow, errors) = session.check(path, text, Some(&mut lints));
         drop_echoes(&workflow, &mut lints);
         self.trees = std::mem::take(&mut session.trees);
         let own = Source {

@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use super::attachments::offer_permits;
 use super::compose::Callee;
 use crate::files::normalize;
+use crate::laws::survey::Survey;
 use crate::yaml::{self, Document};
 use crate::{Diagnostic, Files, Source, Workflow};
 
@@ -49,7 +50,13 @@ impl<'a> Session<'a> {
         }
     }
 
-    pub(super) fn check(&mut self, path: &Path, text: Arc<str>) -> (Workflow, Vec<Diagnostic>) {
+    /// The workflow and its errors. Advice is gathered only if there are `lints` to add it to.
+    pub(super) fn check(
+        &mut self,
+        path: &Path,
+        text: Arc<str>,
+        lints: Option<&mut Vec<Diagnostic>>,
+    ) -> (Workflow, Vec<Diagnostic>) {
         let parsed = yaml::reparse(text, self.earlier.remove(path).as_deref());
         let (mut workflow, mut findings) = crate::parse::read(parsed);
         self.trees
@@ -61,8 +68,12 @@ impl<'a> Session<'a> {
         self.stack.pop();
         offer_permits(&workflow, denials, &mut findings);
         super::resolve(&mut workflow, &mut findings);
-        crate::laws::check(&workflow, &mut findings);
+        let survey = Survey::of(&workflow);
+        crate::laws::check(&survey, &mut findings);
         super::tidy(&workflow, &mut findings);
+        if let Some(lints) = lints {
+            crate::lints::check(&survey, &findings, lints);
+        }
         (workflow, findings)
     }
 

@@ -4,6 +4,7 @@
 
 use std::cell::OnceCell;
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
 use super::origin::Origins;
@@ -15,13 +16,86 @@ use crate::model::Status;
 use crate::{Diagnostic, Edit, Fix, Task, TaskId, Workflow, edit};
 
 pub(super) fn check(survey: &Survey, errors: &mut Vec<Diagnostic>) {
-    let workflow = survey.workflow;
+    let open = unlawful(survey).into_iter();
+    errors.extend(open.map(|(gate, task)| unguarded(survey.workflow, gate, task)));
+}
+
+/// Gates, each with an effect that would follow its refusal, which the law lets pass because a
+/// workflow that is called on the way has a confirmation somewhere.
+pub(crate) fn past_a_childs_gate<'a>(survey: &Survey<'a>) -> Vec<(&'a Task, &'a Task)> {
+    let tasks = &survey.workflow.tasks;
+    if !(tasks.iter().any(graph::is_confirmation) && tasks.iter().any(calls_a_confirmation)) {
+        return Vec::new();
+    }
+    let mut children = FxHashMap::default();
+    let acts = |task| acts_unasked(survey, task, &mut children);
+    let acts: Vec<_> = tasks.iter().map(acts).collect();
+    let mut open = open_routes(
+        survey.workflow,
+        |id| acts[id.index()],
+        graph::is_confirmation,
+    );
+    let refused: FxHashSet<_> = unlawful(survey).iter().map(|(_, task)| task.id).collect();
+    open.retain(|(_, task)| !refused.contains(&task.id));
+    open
+}
+
+fn unlawful<'a>(survey: &Survey<'a>) -> Vec<(&'a Task, &'a Task)> {
+    let has_effect = |id: TaskId| survey.effects(id).any(Effects::EGRESS);
+    let asks_again = |task: &Task| graph::is_confirmation(task) || calls_a_confirmation(task);
+    open_routes(survey.workflow, has_effect, asks_again)
+}
+
+fn callee(task: &Task) -> Option<&Workflow> {
+    task.verb.child()?.workflow.as_deref()
+}
+
+fn calls_a_confirmation(task: &Task) -> bool {
+    callee(task).is_some_and(|child| child.tasks.iter().any(graph::is_confirmation))
+}
+
+/// Whether `task`, once it starts, can have an effect that no confirmation comes before.
+fn acts_unasked(
+    survey: &Survey,
+    task: &Task,
+    children: &mut FxHashMap<*const Workflow, bool>,
+) -> bool {
+    let has_effect = survey.effects(task.id).any(Effects::EGRESS);
+    let Some(child) = callee(task).filter(|_| has_effect) else {
+        return has_effect;
+    };
+    if let Some(&known) = children.get(&std::ptr::from_ref(child)) {
+        return known;
+    }
+    let may_run = |task: &Task| graph::switch(task) != Some(false);
+    let follows = |asked: &[bool], task| graph::predecessors(task).any(|from| asked[from.index()]);
+    let mut asked = vec![false; child.tasks.len()];
+    for task in child.order.iter().map(|&id| &child[id]) {
+        asked[task.id.index()] =
+            graph::is_confirmation(task) && may_run(task) || follows(&asked, task);
+    }
+    let survey = Survey::of(child);
+    let mut unasked = child
+        .tasks
+        .iter()
+        .filter(|task| may_run(task) && !follows(&asked, task));
+    let acts = unasked.any(|task| acts_unasked(&survey, task, children));
+    children.insert(child, acts);
+    acts
+}
+
+/// Gates, each with the first effect on a route from it that its refusal leaves open.
+fn open_routes(
+    workflow: &Workflow,
+    has_effect: impl Fn(TaskId) -> bool,
+    asks_again: impl Fn(&Task) -> bool,
+) -> Vec<(&Task, &Task)> {
     let tasks = workflow.tasks.iter();
     let gates: Vec<_> = tasks.filter(|task| graph::is_confirmation(task)).collect();
+    let mut open = Vec::new();
     if gates.is_empty() {
-        return;
+        return open;
     }
-    let has_effect = |id: TaskId| survey.effects(id).any(Effects::EGRESS);
     let mut effects: Vec<_> = workflow
         .tasks
         .iter()
@@ -36,17 +110,18 @@ pub(super) fn check(survey: &Survey, errors: &mut Vec<Diagnostic>) {
             next.take(if has_effect(id) { 0 } else { usize::MAX })
         };
         let admits = |id: TaskId| {
-            let passage = || Passage::of(workflow, &workflow[id]);
+            let passage = || Passage::of(workflow, &workflow[id], &asks_again);
             batch.through(passages[id.index()].get_or_init(passage))
         };
         let seeds = (0..).zip(gates).map(|(bit, gate)| (gate.id, 1 << bit));
         let refused = sweep::carry(workflow, seeds, next, admits);
         effects.retain(|task| {
             let gate = sweep::first(refused[task.id.index()]);
-            errors.extend(gate.map(|bit| unguarded(workflow, gates[bit], task)));
+            open.extend(gate.map(|bit| (gates[bit], *task)));
             gate.is_none()
         });
     }
+    open
 }
 
 /// The gates after whose refusal a task would run, since nothing in it closes the route.
@@ -59,11 +134,8 @@ struct Passage {
 }
 
 impl Passage {
-    fn of(workflow: &Workflow, task: &Task) -> Self {
-        let child = task.verb.child().and_then(|child| child.workflow.as_ref());
-        let asks_again = graph::is_confirmation(task)
-            || child.is_some_and(|child| child.tasks.iter().any(graph::is_confirmation));
-        if asks_again || graph::switch(task) == Some(false) {
+    fn of(workflow: &Workflow, task: &Task, asks_again: impl Fn(&Task) -> bool) -> Self {
+        if asks_again(task) || graph::switch(task) == Some(false) {
             return Self::default();
         }
         let mut passage = Self::of_condition(workflow, task);
@@ -97,7 +169,8 @@ impl Passage {
         gates.sort_unstable();
         gates.dedup();
         let runs_if_refused = |gate: TaskId| {
-            let known = |reference: &Reference| refusal(&workflow[gate], reference);
+            let known =
+                |reference: &Reference| reading(&workflow[gate], Status::Success, reference);
             (gate, kleene::condition(&origins, &known) == Some(true))
         };
         let verdict = kleene::condition(&origins, &|_| None);
@@ -108,14 +181,15 @@ impl Passage {
     }
 }
 
-/// What `reference` reads once `gate` has been refused, if that tells.
-fn refusal(gate: &Task, reference: &Reference) -> Option<Value> {
+/// What `reference` reads, if that tells, once `gate` is skipped or has succeeded with a refusal.
+pub(super) fn reading(gate: &Task, status: Status, reference: &Reference) -> Option<Value> {
     reference
         .name_under(&Root::Tasks)
         .filter(|name| name.value == gate.name.value && reference.steps.len() == 2)?;
     match reference.field()?.as_str() {
+        "output" if status == Status::Skipped => Some(Value::Null),
         "output" if gate.for_each.is_none() => Some(Value::Bool(false)),
-        "status" => Some(Status::Success.as_str().into()),
+        "status" => Some(status.as_str().into()),
         _ => None,
     }
 }

@@ -6,7 +6,7 @@
 pub(crate) mod arguments;
 mod authority;
 pub(crate) mod bounds;
-mod consent;
+pub(crate) mod consent;
 mod dispatch;
 mod flow;
 pub(crate) mod grant;
@@ -30,21 +30,21 @@ mod writes;
 pub use self::dispatch::{Call, Decision, Judgement, judge};
 pub use self::infer::{Inferred, MISSING_PERMITS, infer_permits};
 use self::survey::Survey;
-use crate::{Diagnostic, Workflow};
+use crate::Diagnostic;
 
-/// Adds to `errors` each way in which `workflow` breaks a law.
-pub(crate) fn check(workflow: &Workflow, errors: &mut Vec<Diagnostic>) {
-    let survey = Survey::of(workflow);
+/// Adds to `errors` each way in which the workflow breaks a law.
+pub(crate) fn check(survey: &Survey, errors: &mut Vec<Diagnostic>) {
+    let workflow = survey.workflow;
     settings::check(workflow, errors);
     arguments::check(workflow, errors);
     liveness::check(workflow, errors);
     bounds::check(workflow, errors);
-    authority::check(&survey, errors);
-    taint::check(&survey, errors);
-    secrets::check(&survey, errors);
+    authority::check(survey, errors);
+    taint::check(survey, errors);
+    secrets::check(survey, errors);
     order::check(workflow, errors);
-    trifecta::check(&survey, errors);
-    consent::check(&survey, errors);
+    trifecta::check(survey, errors);
+    consent::check(survey, errors);
     writes::check(workflow, errors);
 }
 

@@ -3,13 +3,14 @@
 
 use std::cell::LazyCell;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::flow::{self, Flow};
-use super::graph;
+use super::flow::{self, Flow, Spread};
 use super::origin::Origins;
 use super::survey::{Effects, Survey};
-use crate::expr::Data;
+use super::{consent, graph, kleene};
+use crate::expr::{Data, Reference};
+use crate::model::Status;
 use crate::permits::{self, Exec, Permits};
 use crate::{Diagnostic, Task, TaskId, Workflow};
 
@@ -18,23 +19,11 @@ pub(super) fn check(survey: &Survey, errors: &mut Vec<Diagnostic>) {
         return;
     }
     let workflow = survey.workflow;
-    // A called workflow is judged by its own permits and its own gates.
-    let has =
-        |id: TaskId, kinds| survey.effects(id).any(kinds) && workflow[id].verb.child().is_none();
-    let sources = workflow
-        .tasks
-        .iter()
-        .map(|task| task.id)
-        .filter(|&id| has(id, Effects::INGRESS));
-    let spread = Flow::of(workflow).spread(sources, |id| !graph::is_confirmation(&workflow[id]));
-    let gated = gated(workflow);
+    let (spread, gated) = (spread(survey), gated(workflow));
     let mut judged = FxHashSet::default();
     for arrival in &spread.arrivals {
         let sink = &workflow[arrival.by];
-        let is_exposed = has(sink.id, Effects::EGRESS)
-            && !gated[sink.id.index()]
-            && graph::switch(sink) != Some(false);
-        if !is_exposed || !judged.insert(sink.id) {
+        if !is_sink(survey, sink.id) || gated[sink.id.index()] || !judged.insert(sink.id) {
             continue;
         }
         let route = graph::route(
@@ -54,6 +43,64 @@ pub(super) fn check(survey: &Survey, errors: &mut Vec<Diagnostic>) {
     }
 }
 
+/// Gates that the law relies on and that a `when` can skip, each with a task that runs even so.
+pub(crate) fn skippable<'a>(survey: &Survey<'a>) -> Vec<(&'a Task, &'a Task)> {
+    let workflow = survey.workflow;
+    if !(can_leak(&survey.permits) && workflow.tasks.iter().any(can_be_skipped)) {
+        return Vec::new();
+    }
+    let (lawful, held) = (gated(workflow), gated_unless(workflow, runs_if_skipped));
+    // The sinks that only such a gate holds, and then the tasks on the way to them.
+    let mut is_exposed = vec![false; workflow.tasks.len()];
+    for arrival in &spread(survey).arrivals {
+        is_exposed[arrival.by.index()] = is_sink(survey, arrival.by) && lawful[arrival.by.index()];
+    }
+    let mut found = FxHashMap::default();
+    for task in workflow.order.iter().rev().map(|&id| &workflow[id]) {
+        if !is_exposed[task.id.index()] || held[task.id.index()] {
+            continue;
+        }
+        for from in graph::predecessors(task).filter(|from| !held[from.index()]) {
+            if runs_if_skipped(&workflow[from], task) {
+                found.insert(from, (&workflow[from], task));
+            } else if !blocks(&workflow[from]) {
+                is_exposed[from.index()] = true;
+            }
+        }
+    }
+    found.into_values().collect()
+}
+
+/// Where untrusted content goes.
+fn spread(survey: &Survey) -> Spread {
+    let workflow = survey.workflow;
+    let tasks = workflow.tasks.iter().map(|task| task.id);
+    let sources = tasks.filter(|&id| has(survey, id, Effects::INGRESS));
+    Flow::of(workflow).spread(sources, |id| !graph::is_confirmation(&workflow[id]))
+}
+
+fn is_sink(survey: &Survey, id: TaskId) -> bool {
+    has(survey, id, Effects::EGRESS) && graph::switch(&survey.workflow[id]) != Some(false)
+}
+
+/// A called workflow is judged by its own permits and its own gates.
+fn has(survey: &Survey, id: TaskId, kinds: Effects) -> bool {
+    survey.effects(id).any(kinds) && survey.workflow[id].verb.child().is_none()
+}
+
+fn can_be_skipped(gate: &Task) -> bool {
+    gate.when.is_some() && graph::switch(gate) != Some(true) && blocks(gate)
+}
+
+/// Whether `task` is sure to run after `gate` was skipped.
+fn runs_if_skipped(gate: &Task, task: &Task) -> bool {
+    let mut edges = task.edges.iter().filter(|edge| edge.from == gate.id);
+    let known = |reference: &Reference| consent::reading(gate, Status::Skipped, reference);
+    can_be_skipped(gate)
+        && edges.all(|edge| edge.pass_set().contains(Status::Skipped))
+        && (task.when.is_none() || kleene::condition(&Origins::of(task), &known) == Some(true))
+}
+
 /// Whether the block grants both a private read and a way out.
 pub(crate) fn can_leak(permits: &Permits) -> bool {
     let way_out = !permits.hosts.is_empty()
@@ -67,6 +114,11 @@ pub(crate) fn can_leak(permits: &Permits) -> bool {
 /// The consent law makes tasks test a yes or no. Text stops nothing unless it is looked at, either
 /// right behind the gate or by the task itself.
 pub(crate) fn gated(workflow: &Workflow) -> Vec<bool> {
+    gated_unless(workflow, |_, _| false)
+}
+
+/// As [`gated`], where a gate does not count for a task that it `lets_by`.
+fn gated_unless(workflow: &Workflow, lets_by: impl Fn(&Task, &Task) -> bool) -> Vec<bool> {
     let mut routes = vec![Routes::default(); workflow.tasks.len()];
     let mut gated = vec![false; workflow.tasks.len()];
     for task in workflow.order.iter().map(|&id| &workflow[id]) {
@@ -78,10 +130,13 @@ pub(crate) fn gated(workflow: &Workflow) -> Vec<bool> {
         let pass_a_gate = is_behind(&|from| blocks(from) || routes[from.id.index()].pass_a_gate);
         let are_held = is_behind(&|from| {
             gated[from.id.index()]
-                || blocks(from) && (graph::is_confirmation(from) || tested.contains(&from.id))
+                || blocks(from)
+                    && !lets_by(from, task)
+                    && (graph::is_confirmation(from) || tested.contains(&from.id))
         });
         let has_answer = |id: TaskId| routes[id.index()].give_an_answer;
-        gated[task.id.index()] = are_held || pass_a_gate && tested.iter().copied().any(has_answer);
+        let decides = |&id: &TaskId| has_answer(id) && !lets_by(&workflow[id], task);
+        gated[task.id.index()] = are_held || pass_a_gate && tested.iter().any(decides);
         let reshapes_an_answer =
             graph::calls(task, "nika:jq") && graph::predecessors(task).any(has_answer);
         routes[task.id.index()] = Routes {

@@ -2,8 +2,8 @@
 
 use super::lint_task;
 use crate::catalogue::MAX_APPROVALS;
-use crate::laws::graph;
 use crate::laws::survey::{Effects, Survey};
+use crate::laws::{consent, graph, trifecta};
 use crate::{Diagnostic, Task};
 
 const CLASSES: [(Effects, &str); 4] = [
@@ -15,6 +15,13 @@ const CLASSES: [(Effects, &str); 4] = [
 
 pub(super) fn check(survey: &Survey, lints: &mut Vec<Diagnostic>) {
     let workflow = survey.workflow;
+    for (gate, task) in trifecta::skippable(survey) {
+        let message = format!(
+            "if `{}` is skipped, `{}` runs and untrusted content reaches an effect with nobody asked",
+            gate.name, task.name
+        );
+        lints.push(lint_task("approval/005", gate, gate.name.span, message));
+    }
     let gates: Vec<_> = workflow
         .tasks
         .iter()
@@ -44,6 +51,13 @@ pub(super) fn check(survey: &Survey, lints: &mut Vec<Diagnostic>) {
                 .into_iter()
                 .chain(mixed(gate, released)),
         );
+    }
+    for (gate, task) in consent::past_a_childs_gate(survey) {
+        let message = format!(
+            "`{}` would have its effects even if `{}` were refused, and no called workflow's gate stops them",
+            task.name, gate.name
+        );
+        lints.push(lint_task("approval/004", task, task.name.span, message));
     }
     if let Some(gate) = gates.get(MAX_APPROVALS) {
         let message = format!(

@@ -12,18 +12,18 @@ mod native_first;
 mod shapes;
 
 use crate::laws::survey::Survey;
-use crate::{Diagnostic, Span, Task, Workflow, catalogue};
+use crate::{Diagnostic, Span, Task, catalogue};
 
-/// Adds the advice about `workflow` to `lints`, in the order of its tasks.
-pub(crate) fn check(workflow: &Workflow, errors: &[Diagnostic], lints: &mut Vec<Diagnostic>) {
-    let survey = Survey::of(workflow);
+/// Adds the advice about the workflow to `lints`, in the order of its tasks.
+pub(crate) fn check(survey: &Survey, errors: &[Diagnostic], lints: &mut Vec<Diagnostic>) {
+    let workflow = survey.workflow;
     control_flow::check(workflow, lints);
     shapes::check(workflow, lints);
     native_first::check(workflow, lints);
-    approvals::check(&survey, lints);
-    exposure::check(&survey, lints);
-    doomed::check(&survey, lints);
-    drift::check(&survey, errors, lints);
+    approvals::check(survey, lints);
+    exposure::check(survey, lints);
+    doomed::check(survey, lints);
+    drift::check(survey, errors, lints);
     lints.sort_by_key(|lint| lint.span.start);
 }
 

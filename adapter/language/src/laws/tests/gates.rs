@@ -141,3 +141,59 @@ fn the_one_gate_among_many_that_goes_untested_is_named() {
         );
     }
 }
+
+/// The tasks that get the lint `rule`, in a workflow that has no error.
+#[track_caller]
+fn linted(rule: &str, head: &str, tasks: &[&str]) -> Vec<String> {
+    let checked = check(head, tasks);
+    assert!(checked.is_valid(), "{:#?}", checked.errors);
+    let lints = checked.lints.into_iter().filter(|lint| lint.code == rule);
+    lints.filter_map(|lint| lint.task).collect()
+}
+
+#[test]
+fn a_childs_gate_is_doubted_where_it_does_not_come_before_the_effect() {
+    let call =
+        |child: &str, edge: &str| format!("a: {{ {edge}, invoke: {{ workflow: {child}.nika }} }}");
+    let doubted = |tasks: &[&str]| linted("approval/004", ANY, tasks);
+    let bare = "after: { ask: success }";
+    assert_eq!(doubted(&[ASK, &call("asks_last", bare)]), ["a"]);
+    assert_eq!(doubted(&[ASK, &call("asks_never", bare)]), ["a"]);
+    assert_eq!(doubted(&[ASK, &call("asks_last", APPROVED)]), [""; 0]);
+    assert_eq!(doubted(&[ASK, &call("asks_first", bare)]), [""; 0]);
+    let then = format!("b: {{ after: {{ a: success }}, {RUN} }}");
+    assert_eq!(doubted(&[ASK, &call("asks_first", bare), &then]), ["b"]);
+}
+
+#[test]
+fn a_gate_that_can_be_skipped_is_doubted_where_the_trifecta_relies_on_it() {
+    let inputs = "inputs: { careful: { type: bool } }";
+    let optional = ASK.replace(
+        "{ invoke",
+        "{ when: '${{ inputs.careful == true }}', invoke",
+    );
+    let save = format!("b: {{ with: {{ x: '${{{{ tasks.a.output }}}}' }}, {SAVE} }}");
+    let lax = APPROVED.replace("== true", "!= false");
+    for (permits, ask, test, gates) in [
+        (LEAKY, optional.as_str(), lax.as_str(), &["ask"][..]),
+        (LEAKY, &optional, APPROVED, &[]),
+        (
+            LEAKY,
+            &optional,
+            &format!("after: {{ ask: success }}, {lax}"),
+            &[],
+        ),
+        (LEAKY, ASK, &lax, &[]),
+        (ANY, &optional, &lax, &[]),
+    ] {
+        let (head, get) = (
+            format!("{permits}\n{inputs}"),
+            format!("a: {{ {test}, {GET} }}"),
+        );
+        assert_eq!(
+            linted("approval/005", &head, &[ask, &get, &save]),
+            gates,
+            "{ask} {test}"
+        );
+    }
+}

@@ -27,6 +27,24 @@ pub(crate) fn check(head: &str, tasks: &[&str]) -> Checked {
         "child.nika",
         format!("nika: child\npermits: {{ exec: [run] }}\ntasks:\n  go: {{ {RUN} }}\n"),
     );
+    let ask = ASK.replace("{ invoke", "{ after: { go: success }, invoke");
+    for (name, tasks) in [
+        (
+            "asks_first",
+            format!("{ASK}\n  go: {{ {APPROVED}, {RUN} }}"),
+        ),
+        ("asks_last", format!("{ask}\n  go: {{ {RUN} }}")),
+        (
+            "asks_never",
+            format!(
+                "{}\n  go: {{ {RUN} }}",
+                ASK.replace("{ invoke", "{ when: false, invoke")
+            ),
+        ),
+    ] {
+        let text = format!("nika: child\npermits: {{ exec: [run] }}\ntasks:\n  {tasks}\n");
+        files.insert(format!("{name}.nika"), text);
+    }
     let text = format!("nika: test\n{head}\ntasks:\n  {}\n", tasks.join("\n  "));
     crate::check(Path::new("test.nika"), &text, &files)
 }
