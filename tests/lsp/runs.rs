@@ -1,6 +1,6 @@
 //! Real runs, shown in the text.
 
-use holdpoint_test_support::Project;
+use holdpoint_test_support::{Project, wait_until};
 use serde_json::{Value, json};
 
 use crate::editor::{CHILD, Editor, FLOW, PARENT, SAMPLE, VSCODE, each, list, number, text};
@@ -92,6 +92,63 @@ fn each_paused_run_has_its_own_lens() {
 }
 
 #[test]
+fn a_gate_in_a_child_is_marked_in_every_file_on_the_way_to_it() {
+    let calling = |task: &str, rest: &str| {
+        format!("nika: {task}\npermits: {{}}\ntasks:\n  {task}:\n    {rest}\n")
+    };
+    let top = calling(
+        "each",
+        "for_each: { items: [1, 2] }\n    invoke: { workflow: ./lib/middle.nika }",
+    );
+    let middle = calling("call", "invoke: { workflow: ./gated.nika }");
+    let project = Project::new()
+        .with_file("lib/middle.nika", middle)
+        .with_file("lib/gated.nika", GATED)
+        .with_file("lib/twin.nika", GATED);
+    let mut editor = opened(project, &top);
+    let run = editor.project.run_flow(4);
+    assert_eq!(hints(&mut editor), ["4 waiting for 2 approvals"]);
+    assert_eq!(
+        hints_in(&mut editor, "lib/middle.nika"),
+        ["4 waiting for 2 approvals"]
+    );
+    assert_eq!(
+        hints_in(&mut editor, "lib/gated.nika"),
+        ["7 waiting for 2 approvals"]
+    );
+    assert_eq!(hints_in(&mut editor, "lib/twin.nika"), [""; 0]);
+
+    editor
+        .project
+        .answer(run.ticket("each[0]/call/approve"), "true")
+        .assert_status(4);
+    assert_eq!(
+        hints_in(&mut editor, "lib/gated.nika")[1],
+        "7 waiting for approval · Send it?"
+    );
+    let lenses = editor.request("textDocument/codeLens", editor.about("lib/gated.nika"));
+    let lenses = Value::from(&list(&lenses)[2..]);
+    assert_eq!(
+        each(&lenses, "/command/arguments/0/task"),
+        ["each[1]/call/approve"]
+    );
+}
+
+#[test]
+fn a_childs_gate_appears_as_a_run_of_a_closed_file_comes_to_it() {
+    let top = "nika: top\npermits: {}\ntasks:\n  call:\n    invoke: { workflow: ./flow.nika }\n";
+    let mut editor = opened(Project::new().with_file("top.nika", top), GATED);
+    let mut debugger = editor.project.spawn(&["debug", "top.nika"]);
+    // The server's own look at the journal must come before the gate does.
+    wait_until("the run starts", || !editor.project.journals().is_empty());
+    assert_eq!(hints(&mut editor), [""; 0]);
+    debugger.send("continue\n");
+    wait_until("the gate is marked", || {
+        hints(&mut editor) == ["7 waiting for approval · Send it?"]
+    });
+}
+
+#[test]
 fn the_editor_is_told_to_refresh_when_a_run_appears() {
     let mut editor = opened(Project::new(), GATED);
     editor.project.run_flow(4);
@@ -134,7 +191,7 @@ fn a_killed_run_is_interrupted_and_can_be_resumed() {
     let waiting = "nika: slow\npermits: {}\ntasks:\n  nap:\n    invoke: { tool: nika:wait, args: { duration: 10m } }\n";
     let mut editor = opened(Project::new(), waiting);
     let run = editor.project.spawn(&["run", FLOW]);
-    holdpoint_test_support::wait_until("the task runs", || hints(&mut editor) == ["4 running"]);
+    wait_until("the task runs", || hints(&mut editor) == ["4 running"]);
     run.kill();
     assert_eq!(hints(&mut editor), ["4 interrupted"]);
     let argument = json!({"uri": editor.uri(FLOW), "trace": editor.project.journals()[0]});
@@ -169,6 +226,10 @@ fn opened(project: Project, workflow: &str) -> Editor {
 
 /// Each hint as its line, counted from one, and its label.
 fn hints(editor: &mut Editor) -> Vec<String> {
+    hints_in(editor, FLOW)
+}
+
+fn hints_in(editor: &mut Editor, name: &str) -> Vec<String> {
     let show = |hint: &Value| {
         format!(
             "{} {}",
@@ -176,5 +237,6 @@ fn hints(editor: &mut Editor) -> Vec<String> {
             text(&hint["label"])
         )
     };
-    list(&editor.ask("inlayHint")).iter().map(show).collect()
+    let found = editor.request("textDocument/inlayHint", editor.all_of(name));
+    list(&found).iter().map(show).collect()
 }

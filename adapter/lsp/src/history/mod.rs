@@ -5,6 +5,7 @@
 
 mod last_run;
 mod project;
+mod subjects;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -56,9 +57,8 @@ impl History {
             project.refresh();
             let found = project.last_run(file).into_iter().chain(runs.last);
             runs.last = found.max_by_key(|run| run.started_at);
-            for gate in project.gates(file) {
-                let task = gate.task.tasks().next().unwrap_or_default();
-                runs.gates.entry(task.to_owned()).or_default().push(gate);
+            for (task, gate) in project.gates(file) {
+                runs.gates.entry(task).or_default().push(gate);
             }
         }
         runs

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use holdpoint_protocol::approval::Gate;
-use holdpoint_protocol::journal::Event;
 use holdpoint_store::Store;
 
 use super::LastRun;
 use super::last_run::Follower;
+use super::subjects::Subjects;
 use crate::stamp::Stamp;
 
 /// The most gates that are shown in one file, newest first.
@@ -21,6 +21,8 @@ pub(super) struct Project {
     /// Oldest first.
     journals: Vec<PathBuf>,
     subjects: Subjects,
+    /// The newest journal that is no child's. It may come to a gate in a file that it calls.
+    latest: Option<(PathBuf, Stamp)>,
     /// For each file that was asked about since the folder changed, its newest journal.
     newest: HashMap<PathBuf, Option<PathBuf>>,
     followers: BTreeMap<PathBuf, Follower>,
@@ -29,22 +31,14 @@ pub(super) struct Project {
     revision: u64,
 }
 
-/// The workflow file that each journal ran.
-struct Subjects {
-    root: PathBuf,
-    known: HashMap<PathBuf, Option<PathBuf>>,
-}
-
 impl Project {
     pub(super) fn new(root: &Path, store: Store) -> Self {
         Self {
             store,
             stamp: None,
             journals: Vec::new(),
-            subjects: Subjects {
-                root: root.to_owned(),
-                known: HashMap::new(),
-            },
+            subjects: Subjects::new(root),
+            latest: None,
             newest: HashMap::new(),
             followers: BTreeMap::new(),
             gates: Vec::new(),
@@ -57,13 +51,21 @@ impl Project {
         self.revision
     }
 
-    /// Lists the folder again, if a journal has come or gone.
+    /// Notices a journal that has come or gone, and growth of the latest.
     pub(super) fn refresh(&mut self) {
         let folder = self.store.traces();
         if !self.stamp.is_some_and(|stamp| stamp.holds_for(folder)) {
             self.stamp = Some(Stamp::of(folder));
             self.journals = self.store.journals().paths().unwrap_or_default();
             self.newest.clear();
+            let mut journals = self.journals.iter().rev();
+            let latest = journals.find(|journal| !self.subjects.is_child(&self.store, journal));
+            self.latest = latest.map(|journal| (journal.clone(), Stamp::of(journal)));
+            self.are_gates_stale = true;
+        } else if let Some((journal, stamp)) = &mut self.latest
+            && !stamp.holds_for(journal)
+        {
+            *stamp = Stamp::of(journal);
             self.are_gates_stale = true;
         }
     }
@@ -95,55 +97,31 @@ impl Project {
         follower.run()
     }
 
-    /// The gates that wait in any run of `file`.
-    pub(super) fn gates(&mut self, file: &Path) -> Vec<Gate> {
-        let is_answered =
-            |gate: &Gate| self.store.claims().is_claimed(gate.digest).unwrap_or(false);
-        let mut is_here = |gate: &&Gate| self.subjects.of(&self.store, &gate.trace) == Some(file);
-        if self.are_gates_stale
-            || self
-                .gates
-                .iter()
-                .rev()
-                .filter(&mut is_here)
-                .take(MAX_GATES)
-                .any(is_answered)
-        {
-            let gates = self.store.journals().waiting_gates().unwrap_or_default();
-            self.revision += u64::from(gates != self.gates);
-            (self.gates, self.are_gates_stale) = (gates, false);
+    /// The gates that wait in `file` or in what it calls, each with its task in `file`.
+    pub(super) fn gates(&mut self, file: &Path) -> Vec<(String, Gate)> {
+        if !self.are_gates_stale {
+            let known = self.known_gates(file);
+            let claims = self.store.claims();
+            let is_answered = |gate: &Gate| claims.is_claimed(gate.digest).unwrap_or(false);
+            if !known.iter().any(|(_, gate)| is_answered(gate)) {
+                return known;
+            }
         }
-        self.gates
-            .iter()
-            .rev()
-            .filter(is_here)
-            .take(MAX_GATES)
-            .cloned()
-            .collect()
+        let gates = self.store.journals().waiting_gates().unwrap_or_default();
+        self.revision += u64::from(gates != self.gates);
+        (self.gates, self.are_gates_stale) = (gates, false);
+        self.known_gates(file)
+    }
+
+    fn known_gates(&mut self, file: &Path) -> Vec<(String, Gate)> {
+        let here = self.gates.iter().rev().filter_map(|gate| {
+            let task = self.subjects.task_in(file, &self.store, gate)?;
+            Some((task.to_owned(), gate.clone()))
+        });
+        here.take(MAX_GATES).collect()
     }
 
     pub(super) fn keep_only(&mut self, files: &[PathBuf]) {
         self.followers.retain(|file, _| files.contains(file));
-    }
-}
-
-impl Subjects {
-    fn of(&mut self, store: &Store, journal: &Path) -> Option<&Path> {
-        if !self.known.contains_key(journal) {
-            // A journal that has no first line yet is looked at again next time.
-            let first = store.journals().follow(journal).next()?;
-            let run = first.ok().and_then(|frame| match frame.event {
-                Event::WorkflowStarted(prologue) => prologue.holdpoint,
-                _ => None,
-            });
-            // The project may have been moved or cloned since, and the file named through a link.
-            let file = run.map(|run| {
-                self.root
-                    .join(run.file.strip_prefix(&run.root).unwrap_or(&run.file))
-            });
-            let file = file.map(|file| file.canonicalize().unwrap_or(file));
-            self.known.insert(journal.to_owned(), file);
-        }
-        self.known.get(journal)?.as_deref()
     }
 }
