@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::editor::{Editor, SAMPLE, text};
+use crate::editor::{CHILD, Editor, FLOW, SAMPLE, text};
 
 #[test]
 fn keys_tools_and_words_are_documented() {
@@ -53,6 +53,65 @@ fn a_child_shows_its_inputs_and_outputs() {
     let mut editor = Editor::with_child();
     says(&mut editor, "lib/ch§ild", "-> {greeting: string}");
     says(&mut editor, "w§ho:", "Whom to greet");
+}
+
+#[test]
+fn a_gates_answer_is_typed_by_its_mode() {
+    for (mode, ty) in [
+        ("", "bool"),
+        ("mode: input", "string"),
+        ("mode: ${{ inputs.topic }}", "unknown"),
+    ] {
+        let mut editor =
+            Editor::with(&SAMPLE.replace("args:\n", &format!("args:\n        {mode}\n")));
+        says(&mut editor, "with.o§k", &format!("with.ok: {ty}"));
+    }
+}
+
+#[test]
+fn a_childs_output_is_inferred_for_its_caller_and_never_held_against_it() {
+    let mut editor = Editor::with_child();
+    editor.open("lib/child.nika", &CHILD.replace("    type: string\n", ""));
+    let tasks = r#"    returns: { object: { greeting: integer } }
+  plain:
+    invoke: { workflow: ./lib/child.nika, args: { who: me } }
+  ask:
+    invoke: { tool: nika:prompt, args: { message: Well } }
+  again:
+    with: { said: "${{ tasks.plain.output.greeting }}", ok: "${{ tasks.ask.output }}" }
+    invoke: { workflow: ./lib/child.nika, args: { who: "${{ with.ok }}" } }
+outputs:"#;
+    editor.replace(FLOW, "outputs:", tasks);
+    says(&mut editor, "sa§id: \"", "with.said: string");
+    says(&mut editor, "lib/ch§ild", "-> {greeting: string}");
+    let errors = editor.errors(FLOW);
+    assert!(
+        !errors.iter().any(|it| it.contains("COMP-004")),
+        "{errors:?}"
+    );
+}
+
+#[test]
+fn inference_ends_though_every_output_reads_all_of_a_childs() {
+    let mut editor = Editor::with("");
+    let outputs = (0..20).map(|n| format!("  o{n}: ${{{{ tasks.call.output }}}}\n"));
+    let outputs = outputs.collect::<Vec<_>>().concat();
+    let level = |n| {
+        format!(
+            "nika: level\ntasks:\n  call:\n    invoke: {{ workflow: ./{n}.nika }}\noutputs:\n{outputs}"
+        )
+    };
+    for n in 1..4 {
+        editor.project.write(format!("{n}.nika"), level(n + 1));
+    }
+    editor.project.write("4.nika", CHILD);
+    editor.replace(FLOW, "", &level(1));
+    says(
+        &mut editor,
+        "o§0:",
+        "outputs.o0: {o0: {o0: {o0: {greeting: string}",
+    );
+    says(&mut editor, "o§0:", "o19: unknown}");
 }
 
 #[test]

@@ -98,7 +98,7 @@ fn misfit_argument(
     let problem = if let Some(value) = arg.value.to_literal() {
         input.ty.validate(&value).err()?.to_string()
     } else {
-        let ty = workflow.type_of_data(Some(task), &arg.value);
+        let ty = workflow.checked_type_of(task, &arg.value);
         (!ty.may_overlap(&input.ty)).then(|| format!("expected `{}`, found `{ty}`", input.ty))?
     };
     let message = format!(
@@ -124,7 +124,7 @@ fn missing_arguments(given: &FxHashSet<&str>, span: Span, callee: &Workflow) -> 
 }
 
 fn misfit_outputs(returns: &Spanned<Type>, callee: &Workflow) -> Option<Diagnostic> {
-    let outputs = callee.output_type();
+    let outputs = callee.checked_output_type();
     let as_map = || {
         Type::Map(Box::new(Type::union(
             outputs.fields().into_values().cloned(),

@@ -1,6 +1,7 @@
 //! The types of expressions, and of paths into typed values.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 
 use holdpoint_protocol::call::{Capture, Decode};
 use serde_json::Value;
@@ -9,8 +10,13 @@ use super::{Object, Type};
 use crate::expr::{
     Data, DataKind, Expr, ExprKind, Function, Reference, Root, Step, StepKind, Template,
 };
-use crate::model::{Status, Verb};
+use crate::laws::graph;
+use crate::model::{Exec, Output, Status, Verb};
 use crate::{Task, Workflow};
+
+/// How many outputs of child workflows one question infers. Each may read a child in its turn, so
+/// the work would multiply with every level.
+const MAX_INFERRED_OUTPUTS: usize = 256;
 
 /// A step that no value of a type allows.
 pub(crate) struct BadStep<'a> {
@@ -90,12 +96,32 @@ impl Type {
 impl Workflow {
     /// The type of `expr` as it stands in `task`, or in the envelope. A namespace is an object.
     pub fn type_of(&self, task: Option<&Task>, expr: &Expr) -> Type {
-        Typer::new(self, task).expr(expr)
+        Typer::new(self, task, &Reach::inferred()).expr(expr)
     }
 
     /// The type of a value such as a binding, as it stands in `task`.
     pub fn type_of_data(&self, task: Option<&Task>, data: &Data) -> Type {
-        Typer::new(self, task).data(data)
+        Typer::new(self, task, &Reach::inferred()).data(data)
+    }
+
+    /// The type of one of its outputs.
+    pub fn type_of_output(&self, output: &Output) -> Type {
+        Reach::inferred().output(self, output)
+    }
+
+    /// The object that the workflow returns.
+    pub fn output_type(&self) -> Type {
+        Reach::inferred().outputs(self)
+    }
+
+    /// What the checker may hold against `data`.
+    pub(crate) fn checked_type_of(&self, task: &Task, data: &Data) -> Type {
+        Typer::new(self, Some(task), &Reach::Declared).data(data)
+    }
+
+    /// What the checker may hold against a caller: only the types that `outputs` declares.
+    pub(crate) fn checked_output_type(&self) -> Type {
+        Reach::Declared.outputs(self)
     }
 }
 
@@ -111,6 +137,32 @@ impl Task {
 
     /// The type of `tasks.<name>.<field>`.
     pub fn field_type(&self, field: &str) -> Type {
+        Reach::inferred().field(self, field)
+    }
+
+    /// What the verb gives when nothing is declared.
+    pub(crate) fn undeclared_type(&self) -> Type {
+        Reach::Declared.verb(self)
+    }
+}
+
+/// Whether a gate's answer, and a child's output that declares no type, are given one.
+enum Reach {
+    /// They are not: the language makes no error of them.
+    Declared,
+    Inferred {
+        outputs_left: Cell<usize>,
+    },
+}
+
+impl Reach {
+    fn inferred() -> Self {
+        Self::Inferred {
+            outputs_left: Cell::new(MAX_INFERRED_OUTPUTS),
+        }
+    }
+
+    fn field(&self, task: &Task, field: &str) -> Type {
         let each = match field {
             "status" => {
                 return Type::Enum(
@@ -124,65 +176,73 @@ impl Task {
             "started_at" | "ended_at" => return Type::Timestamp,
             "duration_ms" => return Type::INTEGER,
             "error" => return error_type(),
-            "output" => self
+            "output" => task
                 .declared_type()
                 .cloned()
-                .unwrap_or_else(|| self.undeclared_type()),
+                .unwrap_or_else(|| self.verb(task)),
             _ => Type::Unknown,
         };
-        if self.for_each.is_some() {
+        if task.for_each.is_some() {
             Type::array(each)
         } else {
             each
         }
     }
 
-    /// What the verb gives when nothing is declared.
-    pub(crate) fn undeclared_type(&self) -> Type {
-        verb_type(&self.verb)
+    fn record(&self, task: &Task) -> Type {
+        let fields = task.readable_fields();
+        Type::record(fields.map(|field| (field, self.field(task, field))))
     }
 
-    fn record_type(&self) -> Type {
-        Type::record(
-            self.readable_fields()
-                .map(|field| (field, self.field_type(field))),
-        )
+    fn verb(&self, task: &Task) -> Type {
+        match (&task.verb, self) {
+            (Verb::Infer(_), _) => Type::STRING,
+            (Verb::Exec(exec), _) => exec_type(exec),
+            (_, Self::Inferred { .. }) if task.is_gate() => answer_type(task),
+            (verb, _) => {
+                let child = verb.child().and_then(|child| child.workflow.as_deref());
+                child.map(|child| self.outputs(child)).unwrap_or_default()
+            }
+        }
     }
-}
 
-fn verb_type(verb: &Verb) -> Type {
-    match verb {
-        Verb::Infer(_) => Type::STRING,
-        Verb::Exec(exec) => match (
-            exec.capture,
-            exec.decode.map(|decode| decode.value).unwrap_or_default(),
-        ) {
-            (Capture::Structured, _) => Type::record([
-                ("stdout", Type::STRING),
-                ("stderr", Type::STRING),
-                ("exit_code", Type::INTEGER),
-            ]),
-            (_, Decode::Text) => Type::STRING,
-            (_, Decode::Bytes) => Type::Bytes,
-            (_, Decode::Jsonl) => Type::array(Type::Unknown),
-            (_, Decode::Json) => Type::Unknown,
-        },
-        _ => verb
-            .child()
-            .and_then(|child| child.workflow.as_deref())
-            .map(Workflow::output_type)
-            .unwrap_or_default(),
+    fn outputs(&self, workflow: &Workflow) -> Type {
+        let outputs = workflow.outputs.iter();
+        Type::record(outputs.map(|(name, output)| (name.as_str(), self.output(workflow, output))))
+    }
+
+    fn output(&self, workflow: &Workflow, output: &Output) -> Type {
+        match (&output.ty, self) {
+            (Some(ty), _) => ty.clone(),
+            (None, Self::Inferred { outputs_left }) if outputs_left.get() > 0 => {
+                outputs_left.update(|left| left - 1);
+                Typer::new(workflow, None, self).template(&output.value)
+            }
+            (None, _) => Type::Unknown,
+        }
     }
 }
 
-impl Workflow {
-    /// The object that the workflow returns, with the types that `outputs` declares.
-    pub fn output_type(&self) -> Type {
-        Type::record(
-            self.outputs
-                .iter()
-                .map(|(name, output)| (name.as_str(), output.ty.clone().unwrap_or_default())),
-        )
+fn exec_type(exec: &Exec) -> Type {
+    let decode = exec.decode.map(|decode| decode.value).unwrap_or_default();
+    match (exec.capture, decode) {
+        (Capture::Structured, _) => Type::record([
+            ("stdout", Type::STRING),
+            ("stderr", Type::STRING),
+            ("exit_code", Type::INTEGER),
+        ]),
+        (_, Decode::Text) => Type::STRING,
+        (_, Decode::Bytes) => Type::Bytes,
+        (_, Decode::Jsonl) => Type::array(Type::Unknown),
+        (_, Decode::Json) => Type::Unknown,
+    }
+}
+
+fn answer_type(gate: &Task) -> Type {
+    match graph::arg(gate, "mode").and_then(Data::as_str) {
+        _ if graph::is_confirmation(gate) => Type::Bool,
+        Some("input" | "choice") => Type::STRING,
+        _ => Type::Unknown,
     }
 }
 
@@ -213,15 +273,17 @@ fn member_type() -> Type {
 struct Typer<'a> {
     workflow: &'a Workflow,
     task: Option<&'a Task>,
+    reach: &'a Reach,
     /// How many more of `with` and `item` may be followed. A broken task can define each by the other.
     hops: u8,
 }
 
 impl<'a> Typer<'a> {
-    fn new(workflow: &'a Workflow, task: Option<&'a Task>) -> Self {
+    fn new(workflow: &'a Workflow, task: Option<&'a Task>, reach: &'a Reach) -> Self {
         Self {
             workflow,
             task,
+            reach,
             hops: 3,
         }
     }
@@ -302,7 +364,7 @@ impl<'a> Typer<'a> {
             }
             (Root::Secrets, _) => Type::STRING,
             (Root::With, _) => self.local(self.task?.binding(name)?),
-            (Root::Tasks, _) => workflow.task(name)?.record_type(),
+            (Root::Tasks, _) => self.reach.record(workflow.task(name)?),
             (Root::Group, _) => Type::array(member_type()),
             (Root::Run, "scheduled_for") => Type::Timestamp,
             (Root::Run, "missed") => {

@@ -1,6 +1,6 @@
 //! Documentation and inferred types for whatever is under the cursor.
 
-use holdpoint_language::catalogue::{self, Code, Context, Provider, Shape};
+use holdpoint_language::catalogue::{self, Context, Shape};
 use holdpoint_language::expr::{Expr, ExprKind, Reference, Root};
 use holdpoint_language::model::SecretSource;
 use holdpoint_language::types::Type;
@@ -76,13 +76,7 @@ fn describe_symbol(workflow: &Workflow, symbol: &Symbol) -> Option<Markup> {
         }
         Kind::Output => {
             let output = workflow.outputs.get(&name)?;
-            let inferred = || {
-                output
-                    .value
-                    .as_expr()
-                    .map_or(Type::STRING, |it| workflow.type_of(None, it))
-            };
-            let ty = output.ty.clone().unwrap_or_else(inferred);
+            let ty = workflow.type_of_output(output);
             typed("outputs", &ty).text(output.description.as_deref())
         }
         Kind::Group => {
@@ -200,9 +194,9 @@ fn on_word(workflow: &Workflow, offset: usize) -> Option<(Span, Markup)> {
             Callee::of(task)?.describe()
         }
         (_, Expectation::Shape(Shape::Model)) => {
-            heading.then(describe_provider(catalogue::split_model(word)?.0))
+            heading.then(vocabulary::provider(catalogue::split_model(word)?.0))
         }
-        (_, Expectation::Code) => heading.then(describe_code(catalogue::code(word)?)),
+        (_, Expectation::Code) => heading.then(vocabulary::code(catalogue::code(word)?)),
         (_, Expectation::Predicate) => heading.prose(
             Context::PREDICATES
                 .iter()
@@ -212,20 +206,4 @@ fn on_word(workflow: &Workflow, offset: usize) -> Option<(Span, Markup)> {
         _ => return None,
     };
     Some((span, markup))
-}
-
-pub(super) fn describe_provider(provider: &Provider) -> Markup {
-    Markup::default().prose(match (provider.wire, provider.key_variable) {
-        (catalogue::Wire::Mock, _) => {
-            "Answers within Holdpoint, with no key and no network.".to_owned()
-        }
-        (_, Some(key)) => format!("Calls `{}` with the key in `{key}`.", provider.base_url),
-        (_, None) => format!("Calls `{}`.", provider.base_url),
-    })
-}
-
-pub(super) fn describe_code(code: &Code) -> Markup {
-    Markup::default()
-        .prose(code.summary)
-        .prose(code.explanation)
 }

@@ -1,5 +1,6 @@
-//! What the words of an expression mean.
+//! What the words of an expression, the providers and the error codes mean.
 
+use holdpoint_language::catalogue::{Code, Provider, Wire};
 use holdpoint_language::expr::{Function, Root};
 
 use super::callee::{Callee, Parameter};
@@ -57,4 +58,18 @@ pub(super) fn record_field(field: &str) -> Option<&'static str> {
         "duration_ms" => "How long the task took, in milliseconds.",
         _ => return None,
     })
+}
+
+pub(super) fn provider(provider: &Provider) -> Markup {
+    Markup::default().prose(match (provider.wire, provider.key_variable) {
+        (Wire::Mock, _) => "Answers within Holdpoint, with no key and no network.".to_owned(),
+        (_, Some(key)) => format!("Calls `{}` with the key in `{key}`.", provider.base_url),
+        (_, None) => format!("Calls `{}`.", provider.base_url),
+    })
+}
+
+pub(super) fn code(code: &Code) -> Markup {
+    Markup::default()
+        .prose(code.summary)
+        .prose(code.explanation)
 }

@@ -9,7 +9,7 @@ use super::{Completer, Kind};
 use crate::analysis::callee::{BOOLEANS, Callee};
 use crate::analysis::cursor::{Role, Step};
 use crate::analysis::expectation::Expectation;
-use crate::analysis::hover::{describe_code, describe_provider};
+use crate::analysis::vocabulary;
 
 impl Completer<'_> {
     pub(super) fn values(&mut self, expectation: &Expectation) {
@@ -39,7 +39,7 @@ impl Completer<'_> {
             Expectation::Code => {
                 for code in catalogue::CODES {
                     let suggestion = self.add(Kind::Word, code.code);
-                    suggestion.detail(code.summary).doc(describe_code(code));
+                    suggestion.detail(code.summary).doc(vocabulary::code(code));
                 }
             }
             _ if matches!(self.cursor.in_task(), Some((_, [Step::Key("group")]))) => {
@@ -65,7 +65,7 @@ impl Completer<'_> {
                 .chain(provider.models.is_empty().then_some(&""))
             {
                 let suggestion = self.add(Kind::Word, format!("{}/{name}", provider.id));
-                suggestion.doc(describe_provider(provider));
+                suggestion.doc(vocabulary::provider(provider));
             }
         }
     }
