@@ -36,6 +36,31 @@ fn a_duplicate_key_points_to_the_first() {
 }
 
 #[test]
+fn an_error_in_a_child_or_a_prompt_points_into_that_file() {
+    let mut editor = Editor::with_child();
+    editor
+        .project
+        .write("my ask.md", "One\r\n😀 ${{ inputs.nope }}\r\n");
+    editor.open(LIB, &CHILD.replace("inputs.tone", "inputs.tune"));
+    let ask = "  ask:\n    infer: { model: mock/echo, prompt: { file: my ask.md } }\noutputs:";
+    editor.replace(
+        FLOW,
+        "permits: {}",
+        "permits: { fs: { read: [my ask.md] } }",
+    );
+    editor.replace(FLOW, "outputs:", ask);
+    let diagnostics = editor.diagnostics(FLOW);
+    let related = diagnostics
+        .iter()
+        .filter_map(|it| it.pointer("/relatedInformation/0/location"));
+    let shown: Vec<_> = related.map(|location| editor.show(location)).collect();
+    assert_eq!(
+        shown,
+        ["lib/child.nika:10 tune", "my ask.md:2 ${{ inputs.nope }}"]
+    );
+}
+
+#[test]
 fn closing_a_document_clears_its_diagnostics() {
     let mut editor = Editor::with("nika: empty\n");
     assert!(!editor.errors(FLOW).is_empty());
@@ -96,15 +121,24 @@ fn lints_are_turned_off_by_options_and_by_settings() {
     let pushed = json!({"settings": {"holdpoint": {"lints": {"disabled": []}}}});
     editor.notify("workspace/didChangeConfiguration", pushed);
     assert!(lints(&mut editor));
+    editor.notify("workspace/didChangeConfiguration", json!({"settings": {}}));
+    assert!(!lints(&mut editor), "the options hold again");
 
     let mut editor = Editor::with(&linted);
     assert!(lints(&mut editor));
-    editor.settings = json!({"lints": {"disabled": ["approval"]}});
-    editor.notify(
-        "workspace/didChangeConfiguration",
-        json!({"settings": null}),
-    );
-    assert!(!lints(&mut editor));
+    for removed in [Value::Null, json!({})] {
+        for (settings, is_shown) in [
+            (json!({"lints": {"disabled": ["approval"]}}), false),
+            (removed, true),
+        ] {
+            editor.settings = settings;
+            editor.notify(
+                "workspace/didChangeConfiguration",
+                json!({"settings": null}),
+            );
+            assert_eq!(lints(&mut editor), is_shown);
+        }
+    }
 }
 
 #[test]

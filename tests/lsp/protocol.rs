@@ -27,6 +27,21 @@ fn a_request_before_initialize_is_refused() {
 }
 
 #[test]
+fn a_request_for_a_whole_file_is_refused_as_any_other_is() {
+    let code = |editor: &mut Editor, params| {
+        editor.call("textDocument/documentSymbol", params)["error"]["code"].take()
+    };
+    let mut editor = Editor::spawn(Project::new());
+    let about = editor.about(FLOW);
+    assert_eq!(code(&mut editor, about.clone()), -32002);
+    editor.request("initialize", json!({"capabilities": {}}));
+    assert_eq!(code(&mut editor, about.clone()), Value::Null);
+    assert_eq!(code(&mut editor, json!({})), -32602);
+    editor.request("shutdown", Value::Null);
+    assert_eq!(code(&mut editor, about), -32600);
+}
+
+#[test]
 fn a_bad_message_spoils_only_itself() {
     let mut editor = Editor::with(SAMPLE);
     editor.send_frame("{not json");
@@ -57,6 +72,18 @@ fn a_message_over_the_limit_is_refused_from_its_header() {
         .wait()
         .assert_status(3)
         .assert_says("over the limit");
+}
+
+#[test]
+fn a_message_of_too_many_values_is_refused_and_commas_in_text_do_not_count() {
+    let mut editor = Editor::with(&format!("{SAMPLE}# {}\n", ",".repeat(600_000)));
+    let params = json!({"query": "", "padding": vec![0; 500_000]});
+    let refusal = editor.call("workspace/symbol", params);
+    assert!(
+        text(&refusal["error"]["message"]).contains("500000 values"),
+        "{refusal}"
+    );
+    assert!(editor.ask_at("hover", "§tasks:").is_object());
 }
 
 #[test]

@@ -6,10 +6,8 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::mend;
+use crate::json::{MAX_VALUES, has_too_many_values};
 use crate::reply::Reply;
-
-/// A value takes dozens of times more memory than its shortest text, so they are counted first.
-const MAX_VALUES: usize = 500_000;
 
 /// A client's request, with its arguments still to be read.
 #[derive(Clone, Debug, Deserialize)]
@@ -42,7 +40,7 @@ impl Request {
 
     /// Reads the arguments. Absent and null ones read as `{}`, and unknown fields are ignored.
     pub fn arguments<T: DeserializeOwned>(&self) -> Result<T, WrongArguments> {
-        if count_values(self.text()) > MAX_VALUES {
+        if has_too_many_values(self.text()) {
             return Err(WrongArguments::TooMany);
         }
         let mut arguments = serde_json::from_str(self.text())?;
@@ -58,12 +56,6 @@ impl Request {
     fn text(&self) -> &str {
         self.arguments.as_deref().map_or("{}", RawValue::get)
     }
-}
-
-/// How many values are inside `json`, which is well formed. An empty list or object holds one.
-fn count_values(json: &str) -> usize {
-    let opens_a_value = |byte: &u8| matches!(byte, b',' | b'[' | b'{');
-    crate::json::unquoted(json).filter(opens_a_value).count()
 }
 
 /// The body of a response or an event. The default is none, as an acknowledgement has.
@@ -167,15 +159,5 @@ impl Rejection {
             error["variables"]["next"] = reply.next.as_str().into();
         }
         error
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn what_is_inside_a_string_is_not_counted_as_values() {
-        assert_eq!(count_values(r#"{"a,\"[": [1, "\\", "{,}"], "b": 2}"#), 5);
     }
 }

@@ -3,10 +3,8 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
-use lsp_types::{ConfigurationItem, MessageType, PublishDiagnosticsParams};
-use serde_json::Value;
+use lsp_types::PublishDiagnosticsParams;
 
-use super::settings::{SECTION, Settings};
 use super::{Server, diagnostics};
 
 /// Not every editor watches files, and none watches the claim root.
@@ -78,36 +76,5 @@ impl Server {
                 tokio::spawn(async move { client.code_lens_refresh().await });
             }
         }
-    }
-
-    pub(super) async fn fetch_settings(self) {
-        let section = ConfigurationItem {
-            scope_uri: None,
-            section: Some(SECTION.to_owned()),
-        };
-        if let Ok([value]) = self.client.configuration(vec![section]).await.as_deref() {
-            self.configure(value);
-        }
-    }
-
-    /// Takes the settings that `value` holds, and says whether it held any.
-    pub(super) fn configure(&self, value: &Value) -> bool {
-        match Settings::read(value) {
-            None => return false,
-            Some(Ok(settings)) => self.update(|session| {
-                if session.settings != settings {
-                    session.settings = settings;
-                    session.documents.publish_all_again();
-                }
-            }),
-            Some(Err(error)) => {
-                let client = self.client.clone();
-                let message = format!("`{SECTION}.lints` was ignored: {error}");
-                tokio::spawn(
-                    async move { client.show_message(MessageType::WARNING, message).await },
-                );
-            }
-        }
-        true
     }
 }

@@ -1,4 +1,4 @@
-//! Routes each method of the protocol to its handler.
+//! Routes each method of the protocol to its handler, but for those that [`super::large`] takes.
 
 use lsp_types as lsp;
 use tower_lsp::LanguageServer;
@@ -14,7 +14,7 @@ impl LanguageServer for Server {
 
     async fn initialized(&self, _: lsp::InitializedParams) {
         if self.abilities().configuration {
-            tokio::spawn(self.clone().fetch_settings());
+            tokio::spawn(self.clone().fetch_first_settings());
         }
     }
 
@@ -47,9 +47,7 @@ impl LanguageServer for Server {
     }
 
     async fn did_change_configuration(&self, params: lsp::DidChangeConfigurationParams) {
-        if !self.configure(&params.settings) && self.abilities().configuration {
-            tokio::spawn(self.clone().fetch_settings());
-        }
+        self.change_settings(&params.settings);
     }
 
     async fn did_change_workspace_folders(&self, params: lsp::DidChangeWorkspaceFoldersParams) {
@@ -111,13 +109,6 @@ impl LanguageServer for Server {
         requests::rename::handle(self, &params).await
     }
 
-    async fn document_symbol(
-        &self,
-        params: lsp::DocumentSymbolParams,
-    ) -> Result<Option<lsp::DocumentSymbolResponse>> {
-        Ok(requests::document_symbol::handle(self, &params))
-    }
-
     async fn symbol(
         &self,
         params: lsp::WorkspaceSymbolParams,
@@ -146,13 +137,6 @@ impl LanguageServer for Server {
         Ok(requests::call_hierarchy::outgoing(self, &params))
     }
 
-    async fn folding_range(
-        &self,
-        params: lsp::FoldingRangeParams,
-    ) -> Result<Option<Vec<lsp::FoldingRange>>> {
-        Ok(requests::folding_range::handle(self, &params))
-    }
-
     async fn selection_range(
         &self,
         params: lsp::SelectionRangeParams,
@@ -165,13 +149,6 @@ impl LanguageServer for Server {
         params: lsp::DocumentLinkParams,
     ) -> Result<Option<Vec<lsp::DocumentLink>>> {
         Ok(requests::document_link::handle(self, &params))
-    }
-
-    async fn semantic_tokens_full(
-        &self,
-        params: lsp::SemanticTokensParams,
-    ) -> Result<Option<lsp::SemanticTokensResult>> {
-        Ok(requests::semantic_tokens::full(self, &params))
     }
 
     async fn semantic_tokens_range(
@@ -190,13 +167,6 @@ impl LanguageServer for Server {
 
     async fn code_lens(&self, params: lsp::CodeLensParams) -> Result<Option<Vec<lsp::CodeLens>>> {
         Ok(requests::code_lens::handle(self, &params).await)
-    }
-
-    async fn inlay_hint(
-        &self,
-        params: lsp::InlayHintParams,
-    ) -> Result<Option<Vec<lsp::InlayHint>>> {
-        Ok(requests::inlay_hint::handle(self, &params).await)
     }
 
     async fn inline_value(

@@ -59,6 +59,11 @@ impl Text {
         }
     }
 
+    /// Another text, whose columns are counted as this one's are.
+    pub(super) fn like(&self, content: Arc<str>) -> Self {
+        Self::new(content, self.encoding)
+    }
+
     pub(super) fn as_str(&self) -> &str {
         &self.content
     }

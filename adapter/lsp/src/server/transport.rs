@@ -3,6 +3,7 @@
 //! It stands in for `tower_lsp::Server`, which starts handlers out of order, takes messages of any
 //! size, ends at the first one that is not JSON or that panics, and outlives `exit`.
 
+use std::fmt::Display;
 use std::panic::AssertUnwindSafe;
 use std::task::Poll;
 use std::time::Duration;
@@ -10,16 +11,18 @@ use std::time::Duration;
 use bytes::BytesMut;
 use futures_util::{FutureExt, SinkExt, StreamExt};
 use holdpoint_protocol::framing::{self, Frames, FramingError};
-use serde::Serialize;
+use holdpoint_protocol::json::{MAX_VALUES, has_too_many_values};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use serde_json::value::RawValue;
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use tokio_util::codec::FramedRead;
 use tower::{Service, ServiceExt};
-use tower_lsp::jsonrpc::{Error, Request, Response};
+use tower_lsp::jsonrpc::{Error, Id, Request, Response};
 use tower_lsp::{ClientSocket, LspService};
 
-use super::Server;
+use super::{Server, large};
 
 /// Room for a whole document, so that one edit is seldom more than a few reads.
 const READ_BUFFER_BYTES: usize = 256 << 10;
@@ -73,14 +76,31 @@ async fn read(
     }));
     let mut frames = FramedRead::with_capacity(input, Frames, READ_BUFFER_BYTES);
     let mut on_exit = Ending::Abrupt;
+    let mut is_shut = false;
     while let Some(frame) = frames.next().await {
         match parse(&frame?) {
             Ok(Incoming::Request(request)) if request.method() == "exit" => return Ok(on_exit),
             Ok(Incoming::Request(request)) => {
+                let has_begun = service.inner().abilities.get().is_some();
                 if request.method() == "shutdown" {
-                    on_exit = Ending::Orderly;
+                    (on_exit, is_shut) = (Ending::Orderly, has_begun);
                 }
-                start(&mut service, request, outbox).await;
+                // Before `initialize` and after `shutdown`, the service has the right refusal.
+                let id = request.id().cloned();
+                if has_begun
+                    && !is_shut
+                    && let Some(answer) = large::answer(service.inner(), &request)
+                {
+                    start(id, answer.map(Result::ok), outbox).await;
+                } else if let Ok(service) = service.ready().await {
+                    let answer = service.call(request);
+                    start(
+                        id,
+                        answer.map(|it| serde_json::to_vec(&it.ok()??).ok()),
+                        outbox,
+                    )
+                    .await;
+                }
             }
             Ok(Incoming::Response(response)) => drop(their_responses.send(response).await),
             Err(refusal) => outbox.send(&refusal),
@@ -90,12 +110,18 @@ async fn read(
 }
 
 fn parse(frame: &[u8]) -> Result<Incoming, Box<Response>> {
-    let refuse = |id, mut error: Error, cause: serde_json::Error| {
-        error.message = format!("{}: {cause}", error.message).into();
-        Box::new(Response::from_error(id, error))
-    };
+    if let Ok(text) = str::from_utf8(frame)
+        && has_too_many_values(text)
+    {
+        let cause = format!("it holds more than the limit of {MAX_VALUES} values");
+        return Err(refuse(
+            id_of(text).unwrap_or_default(),
+            Error::invalid_request(),
+            cause,
+        ));
+    }
     let mut message: serde_json::Map<String, Value> = serde_json::from_slice(frame)
-        .map_err(|cause| refuse(tower_lsp::jsonrpc::Id::Null, Error::parse_error(), cause))?;
+        .map_err(|cause| refuse(Id::Null, Error::parse_error(), cause))?;
     let id = message
         .get("id")
         .cloned()
@@ -112,22 +138,35 @@ fn parse(frame: &[u8]) -> Result<Incoming, Box<Response>> {
     incoming.map_err(|cause| refuse(id.unwrap_or_default(), Error::invalid_request(), cause))
 }
 
+/// The id of a message, read without building the rest of it.
+fn id_of(message: &str) -> Option<Id> {
+    #[derive(Deserialize)]
+    struct Head<'a> {
+        #[serde(borrow)]
+        id: &'a RawValue,
+    }
+    let id = serde_json::from_str::<Head>(message).ok()?.id.get();
+    serde_json::from_str(Some(id).filter(|id| !has_too_many_values(id))?).ok()
+}
+
+fn refuse(id: Id, mut error: Error, cause: impl Display) -> Box<Response> {
+    error.message = format!("{}: {cause}", error.message).into();
+    Box::new(Response::from_error(id, error))
+}
+
 /// Runs a handler up to its first await, and leaves the rest of it to a task.
-async fn start(service: &mut LspService<Server>, request: Request, outbox: &Outbox) {
-    let Ok(service) = service.ready().await else {
-        return;
-    };
-    let (id, outbox) = (request.id().cloned(), outbox.clone());
-    let handler = AssertUnwindSafe(service.call(request)).catch_unwind();
-    let mut handler = handler.map(move |outcome| {
-        let response = match outcome {
-            Ok(response) => response.ok().flatten(),
-            Err(_panic) => id.map(|id| Response::from_error(id, Error::internal_error())),
-        };
-        if let Some(response) = response {
-            outbox.send(&response);
-        }
-    });
+async fn start(
+    id: Option<Id>,
+    handler: impl Future<Output = Option<Vec<u8>>> + Send + 'static,
+    outbox: &Outbox,
+) {
+    let outbox = outbox.clone();
+    let handler = AssertUnwindSafe(handler).catch_unwind();
+    let mut handler = Box::pin(handler.map(move |outcome| match (outcome, id) {
+        (Ok(Some(content)), _) => outbox.send_content(content),
+        (Err(_panic), Some(id)) => outbox.send(&Response::from_error(id, Error::internal_error())),
+        _ => {}
+    }));
     if futures_util::poll!(&mut handler) == Poll::Pending {
         tokio::spawn(handler);
     }
@@ -136,8 +175,12 @@ async fn start(service: &mut LspService<Server>, request: Request, outbox: &Outb
 impl Outbox {
     fn send(&self, message: &impl Serialize) {
         if let Ok(content) = serde_json::to_vec(message) {
-            self.0.send(Some(content)).ok();
+            self.send_content(content);
         }
+    }
+
+    fn send_content(&self, content: Vec<u8>) {
+        self.0.send(Some(content)).ok();
     }
 
     fn close(&self) {

@@ -42,6 +42,7 @@ fn quick_fixes(server: &Server, file: &Snapshot, selected: Span) -> Vec<CodeActi
             .iter()
             .map(move |fix| (finding, fix))
     });
+    let mut converter = diagnostics::Converter::new(file);
     let mut offered = Vec::new();
     let mut actions = Vec::new();
     for (finding, fix) in fixes.take(MAX_FIXES) {
@@ -51,7 +52,7 @@ fn quick_fixes(server: &Server, file: &Snapshot, selected: Span) -> Vec<CodeActi
         }
         offered.push(fix);
         actions.push(CodeAction {
-            diagnostics: Some(finding.to_lsp(file).collect()),
+            diagnostics: Some(converter.convert(finding)),
             is_preferred: fix.safe.then_some(true),
             ..action(
                 server,

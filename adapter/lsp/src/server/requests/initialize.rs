@@ -17,7 +17,7 @@ pub(crate) fn handle(server: &Server, params: InitializeParams) -> InitializeRes
         session.documents = Documents::new(abilities.encoding);
         session.folders = folders;
     });
-    server.configure(&params.initialization_options.unwrap_or_default());
+    server.take_options(&params.initialization_options.unwrap_or_default());
     tokio::spawn(server.clone().publish_diagnostics());
     tokio::spawn(server.clone().watch_files());
     tokio::spawn(server.clone().watch_runs());

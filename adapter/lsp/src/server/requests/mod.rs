@@ -17,7 +17,7 @@ mod inputs;
 pub(super) mod references;
 pub(super) mod rename;
 pub(super) mod selection_range;
-mod semantic_document;
+pub(super) mod semantic_document;
 pub(super) mod semantic_tokens;
 pub(super) mod signature_help;
 pub(super) mod workspace_symbol;
