@@ -285,6 +285,66 @@ fn a_new_file_and_a_new_task_have_snippets() {
 }
 
 #[test]
+fn the_snippets_make_a_workflow_that_lacks_only_its_permits() {
+    let expanded = |editor: &mut Editor, label: &str| {
+        let place = editor.place_at(FLOW, editor.text(FLOW).len());
+        let found = editor.request("textDocument/completion", place);
+        let item = list(&found["items"]).iter().find(|it| it["label"] == label);
+        with_defaults(text(&item.expect(label)["textEdit"]["newText"]))
+    };
+    let workflow = expanded(&mut Editor::with(""), "new workflow");
+    assert_eq!(Editor::with(&workflow).errors(FLOW), [""; 0]);
+
+    let permits = "{ exec: [git, echo], tools: [nika:read], fs: { read: [notes.md] } }";
+    let start = format!("nika: all\nmodel: mock/echo\npermits: {permits}\ntasks:\n  ");
+    for kind in [
+        "infer task",
+        "exec task",
+        "invoke task",
+        "agent task",
+        "approval gate",
+    ] {
+        let tasks = expanded(&mut Editor::with(&start), kind).replace('\n', "\n  ");
+        let errors = Editor::with(&format!("{start}{tasks}")).errors(FLOW);
+        assert_eq!(errors, [""; 0], "{kind}");
+    }
+}
+
+/// A snippet with each tab stop left as it is offered.
+fn with_defaults(snippet: &str) -> String {
+    let mut text = snippet.to_owned();
+    for stop in 1..5 {
+        let opening = format!("${{{stop}:");
+        if let Some((_, rest)) = snippet.split_once(&opening) {
+            let default = rest.split_once('}').unwrap().0;
+            text = text.replace(&format!("{opening}{default}}}"), default);
+            text = text.replace(&format!("${stop}"), default);
+        }
+    }
+    text.replace("\\$", "$")
+}
+
+#[test]
+fn a_name_that_cannot_follow_a_dot_is_offered_in_brackets() {
+    let task = |value: &str| format!("    with: {{ my-tag: 1 }}\n    when: {value}\n");
+    for (written, label, accepted) in [
+        ("${{ with.§ }}", "['my-tag']", "${{ with['my-tag'] }}"),
+        (
+            "'${{ with.my§ }}'",
+            "[\"my-tag\"]",
+            "'${{ with[\"my-tag\"] }}'",
+        ),
+    ] {
+        assert_eq!(accept(&task(written), label), task(accepted));
+    }
+}
+
+#[test]
+fn an_accent_is_part_of_the_name_being_typed() {
+    offers("    when: ${{ inputs.é§\n", &["topic"], &["inputs"]);
+}
+
+#[test]
 fn among_many_tasks_the_nearest_come_first_and_typing_narrows() {
     let tasks: Vec<_> = (0..300)
         .map(|n| format!("  t{n}: {{ infer: {{ prompt: x }} }}\n"))

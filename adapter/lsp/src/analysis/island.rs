@@ -87,6 +87,7 @@ pub(super) fn function_named(name: &str) -> Option<Function> {
     functions.find(|function| function.as_str() == name)
 }
 
+/// Wider than the grammar, so that a letter which no name may hold does not start a new word.
 pub(super) fn is_name_part(letter: char) -> bool {
-    letter.is_ascii_alphanumeric() || letter == '_'
+    letter.is_alphanumeric() || letter == '_'
 }

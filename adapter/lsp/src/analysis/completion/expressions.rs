@@ -3,7 +3,7 @@
 use holdpoint_language::expr::{self, Expr, Function, Root, is_identifier};
 use holdpoint_language::types::Type;
 
-use super::{Completer, Kind};
+use super::{Completer, Kind, Suggestion};
 use crate::analysis::cursor::Step;
 use crate::analysis::island::{OpenIsland, Receiver};
 use crate::analysis::markup::Markup;
@@ -64,15 +64,16 @@ impl Completer<'_> {
         }
         let names = workflow.names_under(root, task);
         for name in self.narrowed(names.iter().copied(), |name| name) {
-            let Ok(value) = expr::parse(&format!("{}.{name}", root.as_str())) else {
+            let Ok(value) = expr::parse(&format!("{}['{name}']", root.as_str())) else {
                 continue;
             };
             let input = workflow.inputs.get(name).filter(|_| *root == Root::Inputs);
             let doc = Markup::default().text(input.and_then(|it| it.description.as_deref()));
-            let ty = workflow.type_of(task, &value);
-            self.add(Kind::Variable, name)
-                .detail(ty.to_string())
-                .doc(doc);
+            if let Some(suggestion) = self.step(Kind::Variable, name) {
+                suggestion
+                    .detail(workflow.type_of(task, &value).to_string())
+                    .doc(doc);
+            }
         }
     }
 
@@ -89,16 +90,36 @@ impl Completer<'_> {
             return;
         }
         let ty = workflow.type_of(self.cursor.task(), value);
-        for (name, ty) in ty
-            .fields()
-            .into_iter()
-            .filter(|(name, _)| is_identifier(name))
-        {
-            self.add(Kind::Field, name).detail(ty.to_string());
+        for (name, ty) in ty.fields() {
+            if let Some(suggestion) = self.step(Kind::Field, name) {
+                suggestion.detail(ty.to_string());
+            }
         }
         if matches!(ty, Type::String(_) | Type::Uri | Type::Path | Type::Enum(_)) {
             self.functions(&[Function::Contains, Function::StartsWith, Function::EndsWith]);
         }
+    }
+
+    /// Suggests `name` after a dot, or in brackets if it cannot follow one and needs no escape.
+    fn step(&mut self, kind: Kind, name: &str) -> Option<&mut Suggestion> {
+        if is_identifier(name) {
+            return Some(self.add(kind, name));
+        }
+        if !name
+            .chars()
+            .all(|letter| letter.is_alphanumeric() || " _-./@$".contains(letter))
+        {
+            return None;
+        }
+        // The quote that the YAML string is in would end it.
+        let quote = if self.cursor.written().starts_with('\'') {
+            '"'
+        } else {
+            '\''
+        };
+        let suggestion = self.add(kind, format!("[{quote}{name}{quote}]"));
+        suggestion.bracketed = Some(name.to_owned());
+        Some(suggestion)
     }
 
     fn functions(&mut self, functions: &[Function]) {

@@ -9,9 +9,73 @@ use crate::analysis::cursor::{Role, Step};
 use crate::analysis::expectation::Expectation;
 use crate::analysis::outline;
 
-const WORKFLOW: &str = "nika: ${1:name}\nmodel: ${2:mock/echo}\npermits: {}\ntasks:\n  ${3:draft}:\n    infer:\n      prompt: \"$0\"";
-const GATE: &str =
-    "${1:approve}:\n  invoke:\n    tool: nika:prompt\n    args:\n      message: \"$0\"";
+const WORKFLOW: &str = r"nika: ${1:name}
+
+model: ${2:mock/echo}
+
+permits: {}
+
+tasks:
+  ${3:draft}:
+    infer:
+      prompt: ${4:Say hello.}
+      max_tokens: 200
+
+outputs:
+  result: \${{ tasks.$3.output }}";
+
+/// Whole tasks: the label of each, what it is, and its snippet.
+const TASKS: [[&str; 3]; 5] = [
+    [
+        "infer task",
+        "A task that calls a model.",
+        "${1:draft}:
+  infer:
+    prompt: ${2:Say hello.}
+    max_tokens: ${3:200}",
+    ],
+    [
+        "exec task",
+        "A task that runs a program.",
+        "${1:status}:
+  exec:
+    command: [${2:git, status}]",
+    ],
+    [
+        "invoke task",
+        "A task that calls a tool.",
+        "${1:load}:
+  invoke:
+    tool: ${2:nika:read}
+    args:
+      ${3:path}: ${4:notes.md}",
+    ],
+    [
+        "agent task",
+        "A task in which a model calls tools until it is done.",
+        "${1:research}:
+  agent:
+    prompt: ${2:Find out.}
+    tools: [${3:nika:done}]
+    max_turns: ${4:10}",
+    ],
+    [
+        "approval gate",
+        "A question, and an action that runs only on a yes.",
+        r"${1:approve}:
+  invoke:
+    tool: nika:prompt
+    args:
+      message: ${2:Go ahead?}
+
+${3:act}:
+  with:
+    approved: \${{ tasks.$1.output }}
+  when: \${{ with.approved == true }}
+  exec:
+    command: [${4:echo, done}]",
+    ],
+];
 
 impl Completer<'_> {
     pub(super) fn keys(&mut self, expectation: &Expectation) {
@@ -55,14 +119,9 @@ impl Completer<'_> {
     }
 
     fn new_tasks(&mut self) {
-        for verb in VERBS.iter().filter_map(|verb| Context::Task.key(verb)) {
-            let body = snippet(verb).unwrap_or_default().replace('\n', "\n  ");
-            let suggestion = self.add(Kind::Template, format!("{} task", verb.name));
-            suggestion.prose(verb.doc).snippet = Some(format!("${{1:name}}:\n  {body}"));
+        for [label, doc, snippet] in TASKS {
+            self.add(Kind::Template, label).prose(doc).snippet = Some(snippet.to_owned());
         }
-        let gate = self.add(Kind::Template, "approval gate");
-        gate.prose("Asks a person, and waits for the answer.")
-            .snippet = Some(GATE.to_owned());
     }
 
     /// A prompt or a schema may be `{ file: PATH }`.

@@ -39,6 +39,8 @@ pub(crate) struct Suggestion {
     pub(crate) text: Option<String>,
     /// A fuller form with tab stops. Its later lines are indented from its first.
     pub(crate) snippet: Option<String>,
+    /// The name that it spells in brackets, which take the place of the dot before the span.
+    pub(crate) bracketed: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -109,6 +111,7 @@ impl<'a> Completer<'a> {
             doc: Markup::default(),
             text: None,
             snippet: None,
+            bracketed: None,
         })
     }
 

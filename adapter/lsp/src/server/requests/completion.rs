@@ -1,5 +1,6 @@
 //! `textDocument/completion`.
 
+use holdpoint_language::Span;
 use lsp_types::{
     CompletionItem, CompletionItemKind, CompletionList, CompletionParams, CompletionResponse,
     InsertTextFormat, InsertTextMode, TextEdit,
@@ -12,7 +13,6 @@ pub(crate) fn handle(server: &Server, params: &CompletionParams) -> Option<Compl
     let (file, offset) = server.locate(&params.text_document_position)?;
     let abilities = server.abilities();
     let found = completion::at(file.workflow(), offset, workspace::list).unwrap_or_default();
-    let range = file.text.range(found.span);
     let usable = found
         .items
         .into_iter()
@@ -23,7 +23,12 @@ pub(crate) fn handle(server: &Server, params: &CompletionParams) -> Option<Compl
         let text = snippet
             .or(suggestion.text)
             .unwrap_or_else(|| suggestion.label.clone());
+        let dot = usize::from(suggestion.bracketed.is_some());
+        let range = file
+            .text
+            .range(Span::new(found.span.start - dot, found.span.end));
         CompletionItem {
+            filter_text: suggestion.bracketed.map(|name| format!(".{name}")),
             label: suggestion.label,
             kind: Some(kind(suggestion.kind)),
             detail: suggestion.detail,
