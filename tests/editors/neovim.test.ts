@@ -26,6 +26,12 @@ test("Neovim highlights, diagnoses and checks its health with no setup and no nv
   await play(scratchProject(t), "language");
 });
 
+test("Neovim shows a waiting gate's hint and lens with no setup", async (t) => {
+  const project = scratchProject(t);
+  await project.park();
+  await play(project, "runs");
+});
+
 test("Neovim's picker answers a parked gate, and answers nothing when dismissed", async (t) => {
   const project = scratchProject(t);
   await project.park();
