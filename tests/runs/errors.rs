@@ -33,6 +33,20 @@ fn a_lasting_error_is_not_retried() {
 }
 
 #[test]
+fn a_call_with_no_model_has_the_category_of_its_code() {
+    let project = Project::new().with_file(
+        "flow.nika",
+        "nika: flow\ntasks: { ask: { infer: { prompt: hello } } }",
+    );
+    let run = project.run_flow(1);
+    let outcome = run.outcome("ask").to_string();
+    assert!(
+        outcome.contains("NIKA-INFER-001") && outcome.contains("provider_error"),
+        "{outcome}"
+    );
+}
+
+#[test]
 fn backoff_follows_its_strategy_up_to_its_cap_and_the_last_error_surfaces() {
     let strategies = [
         ("fixed", [2, 2, 2, 2]),

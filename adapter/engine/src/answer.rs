@@ -1,9 +1,10 @@
 //! Reads a gate's question from its call, and an answer by that question.
 
+use holdpoint_language::catalogue;
 use holdpoint_language::expr::to_text;
+use holdpoint_protocol::Failure;
 use holdpoint_protocol::approval::{Mode, Question};
 use holdpoint_protocol::call::ToolCall;
-use holdpoint_protocol::{Category, Failure};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -50,38 +51,33 @@ pub fn fit_answer(question: &Question, given: &Given) -> Result<Value, String> {
 
 /// The question that a call of `nika:prompt` asks, and its `default:`.
 pub(crate) fn read_prompt(call: &ToolCall) -> Result<(Question, Option<Value>), Failure> {
-    let invalid = |message: String| {
-        Failure::new(
-            "NIKA-BUILTIN-PROMPT-002",
-            Category::ValidationError,
-            message,
-        )
-    };
-    let arg = |name| call.args.get(name).filter(|value| !value.is_null());
-
-    let message = arg("message").ok_or_else(|| invalid("a prompt needs a `message`".into()))?;
-    let mode = arg("mode").map(Mode::deserialize).transpose();
-    let mode = mode
-        .map_err(|error| invalid(format!("`mode`: {error}")))?
+    let text = |value: &Value| to_text(value).into_owned();
+    let mut args = call.args.clone();
+    args.retain(|_, value| !value.is_null());
+    // Any value may be put to a person, as it would be inside a longer message.
+    if let Some(message) = args.get_mut("message") {
+        *message = text(message).into();
+    }
+    if let Some(prompt) = catalogue::builtin(&call.tool) {
+        catalogue::check_args(prompt, &args)?;
+    }
+    let mode = args
+        .get("mode")
+        .and_then(|mode| Mode::deserialize(mode).ok())
         .unwrap_or_default();
-    let choices = match (mode, arg("choices").and_then(Value::as_array)) {
-        (Mode::Choice, Some(choices)) if !choices.is_empty() => choices
-            .iter()
-            .map(|choice| to_text(choice).into_owned())
-            .collect(),
-        (Mode::Choice, _) => return Err(invalid("`choices` must be a list with an entry".into())),
-        _ => Vec::new(),
-    };
+    let choices = args
+        .get("choices")
+        .and_then(Value::as_array)
+        .filter(|_| mode == Mode::Choice);
     let question = Question {
-        message: to_text(message).into_owned(),
+        message: args.get("message").map(text).unwrap_or_default(),
         mode,
-        choices,
+        choices: choices.into_iter().flatten().map(text).collect(),
     };
-    let default =
-        arg("default").map(|default| fit_answer(&question, &Given::Json(default.clone())));
-    let default = default
-        .transpose()
-        .map_err(|why| invalid(format!("`default`: {why}")))?;
+    let default = args.get("default").map(|default| match mode {
+        Mode::Choice => text(default).into(),
+        Mode::Confirm | Mode::Input => default.clone(),
+    });
     Ok((question, default))
 }
 
@@ -112,6 +108,29 @@ mod tests {
         assert_eq!(fit(Mode::Input, &text("007")), Some(json!("007")));
         assert_eq!(fit(Mode::Choice, &text("red")), Some(json!("red")));
         assert_eq!(fit(Mode::Choice, &text("blue")), None);
+    }
+
+    #[test]
+    fn a_prompt_is_judged_as_the_checker_judges_it() {
+        let default_of = |args: Value| {
+            let (tool, args) = (
+                catalogue::PROMPT_TOOL.into(),
+                serde_json::from_value(args).unwrap(),
+            );
+            read_prompt(&ToolCall { tool, args }).map(|(_, default)| default)
+        };
+        let pick = |default: Value| json!({"message": 7, "mode": "choice", "choices": [1, 2], "default": default});
+        assert_eq!(default_of(pick(json!(1))).unwrap(), Some(json!("1")));
+        assert_eq!(
+            default_of(pick(json!("1"))).unwrap_err().code,
+            "NIKA-BUILTIN-PROMPT-002"
+        );
+        assert_eq!(
+            default_of(json!({"message": "m", "mode": "pick"}))
+                .unwrap_err()
+                .message,
+            "`mode` of `nika:prompt` must be one of `confirm`, `input`, `choice`"
+        );
     }
 
     #[test]

@@ -146,7 +146,7 @@ impl Renderer<'_> {
                 let message = "no model is named: add `model:` to the workflow, or pass --model";
                 return Err(Failure::new(
                     "NIKA-INFER-001",
-                    Category::ValidationError,
+                    Category::ProviderError,
                     message,
                 ));
             }

@@ -2,6 +2,8 @@
 
 use crate::{Diagnostic, Edit, Fix, Name};
 
+/// Past this many findings, names are no longer searched for the one that was meant.
+pub(crate) const MAX_SUGGESTIONS: usize = 50;
 /// How many names a message lists.
 const LISTED: usize = 12;
 /// Nobody mistypes a name longer than this, and comparing such names is slow.

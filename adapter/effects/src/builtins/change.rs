@@ -4,6 +4,7 @@ use std::io::{self, ErrorKind};
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
+use holdpoint_language::catalogue::names_no_file;
 use holdpoint_protocol::Failure;
 use serde_json::Value;
 
@@ -73,7 +74,7 @@ pub(super) fn write<'a>(args: Args<'a>, files: &Files) -> Result<Plan<'a>, Failu
     let path = args.required("path");
     let file = files.permit(Access::Write, path)?;
     let cannot = |error| cannot_change(WRITE_FAILED, path, &error);
-    if matches!(path.rsplit('/').next(), Some("" | "." | "..")) {
+    if names_no_file(path) {
         return Err(cannot(io::Error::other("it names a folder")));
     }
     let bytes = content_bytes(args.get("content")).map_err(|why| failed(WRITE_FAILED, why))?;
@@ -103,10 +104,10 @@ pub(super) fn edit_now(args: Args, files: &Files) -> Result<Value, Failure> {
 
 pub(super) fn edit<'a>(args: Args<'a>, files: &Files) -> Result<Plan<'a>, Failure> {
     let path = args.required("path");
-    let count = match args.given("count").map(Value::as_u64) {
-        Some(None) => return Err(failed(EDIT_MISSED, "`count` cannot be negative")),
-        count => count.flatten().and_then(|count| count.try_into().ok()),
-    };
+    let count = args
+        .get("count")
+        .as_u64()
+        .and_then(|count| count.try_into().ok());
     if args.required("find").is_empty() {
         return Err(failed(EDIT_MISSED, "`find` is empty"));
     }

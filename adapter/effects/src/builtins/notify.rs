@@ -19,10 +19,6 @@ pub(super) async fn notify(
     effects: &Effects,
     context: &Context,
 ) -> Result<Value, Failure> {
-    if let Some(channel) = args.text("channel").filter(|channel| *channel != "webhook") {
-        let message = format!("`{channel}` is not set up; `webhook` reaches Slack and Discord too");
-        return Err(invalid(UNCONFIGURED, message));
-    }
     let url = Url::parse(args.required("target"))
         .map_err(|error| invalid(UNCONFIGURED, format!("`target` is not a URL: {error}")))?;
     let caller = Caller {

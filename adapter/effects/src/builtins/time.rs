@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
+use holdpoint_language::catalogue::{date_unit, wait_duration};
 use holdpoint_protocol::{Category, Failure};
 use jiff::fmt::strtime;
 use jiff::tz::TimeZone;
-use jiff::{SignedDuration, Span, Timestamp, Unit, ZonedDateTime, civil};
+use jiff::{Span, Timestamp, Unit, ZonedDateTime, civil};
 use serde_json::Value;
 
 use super::{Args, excerpt, invalid};
@@ -20,10 +21,7 @@ pub(super) fn date(args: Args, context: &Context) -> Result<Value, Failure> {
 
 fn compute(args: Args, context: &Context) -> Result<Value, String> {
     let operation = args.required("op");
-    let text = |name| {
-        args.text(name)
-            .ok_or_else(|| format!("`op: {operation}` needs `{name}`, as text"))
-    };
+    let text = |name| args.required(name);
     let zone = match args.text("tz") {
         Some(name) => TimeZone::get(name).map_err(|_| {
             format!(
@@ -33,17 +31,17 @@ fn compute(args: Args, context: &Context) -> Result<Value, String> {
         })?,
         None => TimeZone::UTC,
     };
-    let moment = |name| parse_iso(text(name)?, &zone);
+    let moment = |name| parse_iso(text(name), &zone);
     let result = match operation {
         "now" => Ok(now(context).to_zoned_datetime(zone.clone())),
-        "add" => moment("base")?.checked_add(parse_span(text("duration")?)?),
-        "subtract" => moment("base")?.checked_sub(parse_span(text("duration")?)?),
+        "add" => moment("base")?.checked_add(parse_span(text("duration"))?),
+        "subtract" => moment("base")?.checked_sub(parse_span(text("duration"))?),
         "parse" => match args.text("format") {
-            Some(format) => parse_with(format, text("input")?, &zone),
+            Some(format) => parse_with(format, text("input"), &zone),
             None => Ok(moment("input")?),
         },
         "format" => {
-            let formatted = strtime::format(text("format")?, &moment("input")?);
+            let formatted = strtime::format(text("format"), &moment("input")?);
             return formatted.map(Value::from).map_err(|e| e.to_string());
         }
         "diff" => return difference(&moment("start")?, &moment("end")?, args.text("unit")),
@@ -104,32 +102,28 @@ fn difference(
     end: &ZonedDateTime,
     unit: Option<&str>,
 ) -> Result<Value, String> {
-    let unit = unit.unwrap_or("seconds");
-    let span = |unit: Unit| start.until((unit, end)).map_err(|error| error.to_string());
-    Ok(match unit.strip_suffix('s').unwrap_or(unit) {
-        "millisecond" => span(Unit::Millisecond)?.get_milliseconds().into(),
-        "second" => span(Unit::Second)?.get_seconds().into(),
-        "minute" => span(Unit::Minute)?.get_minutes().into(),
-        "hour" => span(Unit::Hour)?.get_hours().into(),
-        "day" => span(Unit::Day)?.get_days().into(),
-        "week" => span(Unit::Week)?.get_weeks().into(),
-        "month" => span(Unit::Month)?.get_months().into(),
-        "year" => span(Unit::Year)?.get_years().into(),
-        _ => return Err(format!("`{}` is not a unit such as days", excerpt(unit))),
+    let unit = unit.and_then(date_unit).unwrap_or(Unit::Second);
+    let span = start
+        .until((unit, end))
+        .map_err(|error| error.to_string())?;
+    Ok(match unit {
+        Unit::Millisecond => span.get_milliseconds().into(),
+        Unit::Minute => span.get_minutes().into(),
+        Unit::Hour => span.get_hours().into(),
+        Unit::Day => span.get_days().into(),
+        Unit::Week => span.get_weeks().into(),
+        Unit::Month => span.get_months().into(),
+        Unit::Year => span.get_years().into(),
+        _ => span.get_seconds().into(),
     })
 }
 
 /// Waits for `duration` or `until`. On a virtual clock no real time passes.
 pub(super) async fn wait(args: Args<'_>, context: &Context) -> Result<Value, Failure> {
     let malformed = |why| invalid("NIKA-BUILTIN-WAIT-003", why);
-    let duration = |name| {
-        args.text(name)
-            .map(parse_duration)
-            .transpose()
-            .map_err(malformed)
-    };
+    let duration = |name| args.text(name).and_then(wait_duration);
     let real_time = context.now.is_none();
-    if let Some(duration) = duration("duration")? {
+    if let Some(duration) = duration("duration") {
         if real_time {
             tokio::time::sleep(duration).await;
         }
@@ -145,7 +139,7 @@ pub(super) async fn wait(args: Args<'_>, context: &Context) -> Result<Value, Fai
             format!("{until} is in the past"),
         ));
     };
-    if duration("timeout")?.is_some_and(|timeout| timeout < total) {
+    if duration("timeout").is_some_and(|timeout| timeout < total) {
         let message = format!("{until} is further away than the wait's `timeout`");
         return Err(Failure::new(
             "NIKA-BUILTIN-WAIT-001",
@@ -157,15 +151,4 @@ pub(super) async fn wait(args: Args<'_>, context: &Context) -> Result<Value, Fai
         tokio::time::sleep(left.min(CLOCK_CHECK)).await;
     }
     Ok(Value::Null)
-}
-
-fn parse_duration(text: &str) -> Result<Duration, String> {
-    (text.trim().parse::<SignedDuration>().ok())
-        .and_then(|duration| duration.try_into().ok())
-        .ok_or_else(|| {
-            format!(
-                "`{}` is not a duration such as 500ms or 1h30m",
-                excerpt(text)
-            )
-        })
 }

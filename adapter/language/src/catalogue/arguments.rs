@@ -3,7 +3,7 @@
 use holdpoint_protocol::{Category, Failure};
 use serde_json::{Map, Value};
 
-use super::{Builtin, Kind, Place, fetch};
+use super::{Builtin, Kind, Place, fetch, media, time};
 use crate::suggest;
 
 /// Stands, before the run, for a value that is computed.
@@ -43,7 +43,7 @@ pub(crate) fn faults_before_run(
 
 /// A call under judgement.
 pub(super) struct Call<'a> {
-    builtin: &'static Builtin,
+    pub(super) builtin: &'static Builtin,
     args: &'a Map<String, Value>,
     has_holes: bool,
     faults: Vec<Fault>,
@@ -125,20 +125,16 @@ impl<'a> Call<'a> {
             "nika:remove_file" if self.text("path").is_some_and(names_no_file) => {
                 self.refuse(Some("path"), "`path` must name a file, not a folder");
             }
-            "nika:chart"
-                if self
-                    .text("out")
-                    .is_some_and(|out| out.rsplit('.').next() != Some("svg")) =>
-            {
-                self.refuse(Some("out"), "`out` must end in `.svg`");
+            "nika:edit" if self.known("count").is_some_and(|count| !count.is_u64()) => {
+                self.refuse(Some("count"), "`count` cannot be negative");
             }
+            "nika:notify" => self.notify(),
             "nika:fetch" => fetch::combinations(self),
             "nika:hash" => self.hash(),
-            "nika:image_fx" => self.image_fx(),
-            "nika:image_generate" => self.image_generate(),
             "nika:prompt" => self.prompt(),
-            "nika:tts_generate" => self.within("speed", 0.25, 4.0),
-            "nika:wait" => self.wait(),
+            "nika:date" => time::date(self),
+            "nika:wait" => time::wait(self),
+            _ if self.builtin.place == Place::Media => media::combinations(self),
             _ => {}
         }
     }
@@ -150,25 +146,15 @@ impl<'a> Call<'a> {
             Some(op) => (op, &[], &["key", "public_key", "signature"]),
             None => return,
         };
-        for name in needed {
-            if !self.has(name) {
-                self.refuse(
-                    Some("op"),
-                    format!("`op: {op}` needs the argument `{name}`"),
-                );
-            }
-        }
+        self.require(needed, op);
         self.exclude(refused, &format!("`op: {op}`"));
     }
 
-    fn wait(&mut self) {
-        if self.has("duration") == self.has("until") {
-            self.refuse(
-                None,
-                "`nika:wait` takes exactly one of `duration` and `until`",
-            );
-        } else if self.has("duration") {
-            self.exclude(&["timeout"], "`duration`");
+    fn notify(&mut self) {
+        if let Some(channel) = self.text("channel").filter(|channel| *channel != "webhook") {
+            let message =
+                format!("`{channel}` is not set up; `webhook` reaches Slack and Discord too");
+            self.refuse(Some("channel"), message);
         }
     }
 
@@ -210,76 +196,12 @@ impl<'a> Call<'a> {
         (fault.code, fault.is_static) = ("NIKA-BUILTIN-PROMPT-002", false);
     }
 
-    fn image_generate(&mut self) {
-        match self.word("mode", "generate") {
-            Some("edit") if self.has("image") == self.has("images") => {
-                self.refuse(
-                    Some("mode"),
-                    "`mode: edit` takes exactly one of `image` and `images`",
-                );
+    /// Refuses the operation `op` for each of `names` that is absent.
+    pub(super) fn require(&mut self, names: &[&str], op: &str) {
+        for name in names {
+            if !self.has(name) {
+                self.refuse(Some("op"), format!("`op: {op}` needs `{name}`"));
             }
-            Some("generate") => self.exclude(&["image", "images", "mask"], "`mode: generate`"),
-            _ => {}
-        }
-        if self.known("save") == Some(&Value::Bool(false)) {
-            self.refuse(Some("save"), "images are always saved");
-        }
-        if self.text("background") == Some("transparent") && self.text("format") == Some("jpeg") {
-            self.refuse(Some("background"), "a JPEG cannot be transparent");
-        }
-        self.within("n", 1.0, 10.0);
-        self.within("compression", 0.0, 100.0);
-        self.within("timeout_ms", 1000.0, 600_000.0);
-    }
-
-    fn image_fx(&mut self) {
-        const EFFECTS: [&str; 15] = [
-            "resize",
-            "crop",
-            "levels",
-            "grayscale",
-            "palette_map",
-            "dither",
-            "duotone",
-            "pixelate",
-            "halftone",
-            "grain",
-            "vignette",
-            "chromatic_aberration",
-            "scanlines",
-            "glitch",
-            "ascii",
-        ];
-        let Some(Value::Array(ops)) = self.known("ops") else {
-            return;
-        };
-        if !(1..=32).contains(&ops.len()) {
-            self.refuse(Some("ops"), "`ops` has from 1 to 32 effects");
-        }
-        for (index, op) in ops.iter().enumerate() {
-            let effect = op
-                .as_object()
-                .filter(|op| op.len() == 1)
-                .and_then(|op| op.keys().next());
-            let message = match effect.map(String::as_str) {
-                _ if self.is_hole(op) => continue,
-                Some("ascii") if index + 1 < ops.len() => {
-                    "`ascii` must be the last effect".to_owned()
-                }
-                Some(effect) if EFFECTS.contains(&effect) => continue,
-                _ => format!(
-                    "each of `ops` is a map with one key: `{}`",
-                    EFFECTS.join("`, `")
-                ),
-            };
-            self.refuse(Some("ops"), message);
-        }
-    }
-
-    fn within(&mut self, name: &str, low: f64, high: f64) {
-        let number = self.known(name).and_then(Value::as_f64);
-        if number.is_some_and(|number| !(low..=high).contains(&number)) {
-            self.refuse(Some(name), format!("`{name}` is from {low} to {high}"));
         }
     }
 
@@ -338,7 +260,7 @@ impl<'a> Call<'a> {
             .filter(|value| !value.is_null() && !self.is_hole(value))
     }
 
-    fn text(&self, name: &str) -> Option<&'a str> {
+    pub(super) fn text(&self, name: &str) -> Option<&'a str> {
         self.known(name)?.as_str()
     }
 
@@ -357,6 +279,7 @@ fn is_event_type(name: &str) -> bool {
     name.starts_with(|first: char| first.is_ascii_lowercase()) && name.chars().all(allowed)
 }
 
-fn names_no_file(path: &str) -> bool {
+/// Whether `path` can only be a folder.
+pub fn names_no_file(path: &str) -> bool {
     matches!(path.rsplit('/').next(), Some("" | "." | ".."))
 }

@@ -102,7 +102,7 @@ pub(super) const STANDARD: &[Builtin] = &[
         args: &[
             Arg::required("path", Kind::String, "The file, inside `permits.fs.write`.").names(&[Access::Write]),
             Arg::required("content", Kind::Any, "Text, bytes, or a value to write as JSON."),
-            Arg::optional("create_dirs", Kind::Bool, "Create missing folders on the way."),
+            Arg::optional("create_dirs", Kind::Bool, "Changes nothing: the folders of a permitted path are always made."),
             Arg::optional("overwrite", Kind::Bool, "Replace a file that exists. Default: `true`."),
         ],
         result: Kind::String,
@@ -309,7 +309,7 @@ pub(super) const STANDARD: &[Builtin] = &[
         name: "nika:notify",
         doc: "Sends a notification.",
         args: &[
-            Arg::optional("channel", Kind::Enum(&["webhook", "slack", "email", "discord", "sms"]), "How to send it. Default: `webhook`."),
+            Arg::optional("channel", Kind::Enum(&["webhook", "slack", "email", "discord", "sms"]), "How to send it. Holdpoint has only `webhook`, the default."),
             Arg::required("target", Kind::String, "The webhook's URL, on a host in `permits.net.http`.").names(&[Access::Request]),
             Arg::required("message", Kind::String, "The text."),
             Arg::optional("severity", Kind::String, "How urgent it is, such as `info`, `warning` or `critical`."),

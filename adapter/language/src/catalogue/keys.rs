@@ -169,7 +169,7 @@ const OUTPUT: &[Key] = &[
 
 #[rustfmt::skip]
 const SECRET: &[Key] = &[
-    required("source", Shape::Enum(&words::of(&words::SECRET_SOURCES)), "Where the value is kept."),
+    required("source", Shape::Enum(&words::of(&words::SECRET_SOURCES)), "Where the value is kept. `vault` checks, but Holdpoint has none to read."),
     optional("key", Shape::Text, "The name of the environment variable, or the key in the vault."),
     optional("path", Shape::Path, "The file that holds the value."),
     optional("egress", Shape::List(Context::Egress), "Where the value may be sent. By default, nowhere."),

@@ -1,7 +1,9 @@
 //! The media builtins, which Holdpoint checks but does not run.
 
 use holdpoint_protocol::call::Impact;
+use serde_json::Value;
 
+use super::arguments::Call;
 use super::{Access, Arg, Builtin, Kind, Place};
 
 #[rustfmt::skip]
@@ -90,3 +92,91 @@ pub(super) const MEDIA: &[Builtin] = &[
         place: Place::Media,
     },
 ];
+
+/// Judges which arguments go together, and their ranges.
+pub(super) fn combinations(call: &mut Call) {
+    match call.builtin.name {
+        "nika:chart"
+            if call
+                .text("out")
+                .is_some_and(|out| out.rsplit('.').next() != Some("svg")) =>
+        {
+            call.refuse(Some("out"), "`out` must end in `.svg`");
+        }
+        "nika:image_fx" => image_fx(call),
+        "nika:image_generate" => image_generate(call),
+        "nika:tts_generate" => within(call, "speed", 0.25, 4.0),
+        _ => {}
+    }
+}
+
+fn image_generate(call: &mut Call) {
+    match call.word("mode", "generate") {
+        Some("edit") if call.has("image") == call.has("images") => {
+            call.refuse(
+                Some("mode"),
+                "`mode: edit` takes exactly one of `image` and `images`",
+            );
+        }
+        Some("generate") => call.exclude(&["image", "images", "mask"], "`mode: generate`"),
+        _ => {}
+    }
+    if call.known("save") == Some(&Value::Bool(false)) {
+        call.refuse(Some("save"), "images are always saved");
+    }
+    if call.text("background") == Some("transparent") && call.text("format") == Some("jpeg") {
+        call.refuse(Some("background"), "a JPEG cannot be transparent");
+    }
+    within(call, "n", 1.0, 10.0);
+    within(call, "compression", 0.0, 100.0);
+    within(call, "timeout_ms", 1000.0, 600_000.0);
+}
+
+fn image_fx(call: &mut Call) {
+    const EFFECTS: [&str; 15] = [
+        "resize",
+        "crop",
+        "levels",
+        "grayscale",
+        "palette_map",
+        "dither",
+        "duotone",
+        "pixelate",
+        "halftone",
+        "grain",
+        "vignette",
+        "chromatic_aberration",
+        "scanlines",
+        "glitch",
+        "ascii",
+    ];
+    let Some(Value::Array(ops)) = call.known("ops") else {
+        return;
+    };
+    if !(1..=32).contains(&ops.len()) {
+        call.refuse(Some("ops"), "`ops` has from 1 to 32 effects");
+    }
+    for (index, op) in ops.iter().enumerate() {
+        let effect = op
+            .as_object()
+            .filter(|op| op.len() == 1)
+            .and_then(|op| op.keys().next());
+        let message = match effect.map(String::as_str) {
+            _ if call.is_hole(op) => continue,
+            Some("ascii") if index + 1 < ops.len() => "`ascii` must be the last effect".to_owned(),
+            Some(effect) if EFFECTS.contains(&effect) => continue,
+            _ => format!(
+                "each of `ops` is a map with one key: `{}`",
+                EFFECTS.join("`, `")
+            ),
+        };
+        call.refuse(Some("ops"), message);
+    }
+}
+
+fn within(call: &mut Call, name: &str, low: f64, high: f64) {
+    let number = call.known(name).and_then(Value::as_f64);
+    if number.is_some_and(|number| !(low..=high).contains(&number)) {
+        call.refuse(Some(name), format!("`{name}` is from {low} to {high}"));
+    }
+}

@@ -12,10 +12,11 @@ mod keys;
 mod media;
 mod providers;
 mod rules;
+mod time;
 pub(crate) mod words;
 
-pub use self::arguments::check_args;
 pub(crate) use self::arguments::{Fault, HOLE, faults_before_run};
+pub use self::arguments::{check_args, names_no_file};
 pub use self::builtin::{
     Access, Arg, Builtin, Kind, MAX_APPROVALS, PROMPT_TOOL, Place, builtin, builtins, impact,
     needs_grant, targets,
@@ -24,6 +25,7 @@ pub use self::codes::{CODES, Code, category, code, namespace};
 pub use self::keys::{Context, Key, Shape, VERBS};
 pub use self::providers::{PROVIDERS, Provider, Wire, provider, split_model};
 pub use self::rules::{RULES, Rule, rule};
+pub use self::time::{date_unit, wait_duration};
 
 #[cfg(test)]
 mod tests {

@@ -46,7 +46,7 @@ pub const RULES: &[Rule] = &[
     Rule {
         id: "doomed/001",
         summary: "A task will fail if it runs",
-        explanation: "An argument's value is wrong, a binding reads another, a shell line is on the blocklist, or no permit could cover what the task computes. The language leaves these to the run, where `on_error:` may handle them.",
+        explanation: "An argument's value is wrong, a binding reads another, a secret is in a vault, a schema refers outside itself, a shell line is on the blocklist, or no permit could cover what the task computes. The language leaves these to the run, where `on_error:` may handle them.",
         fix: "Mend what the finding names.",
     },
     Rule {
@@ -70,7 +70,7 @@ pub const RULES: &[Rule] = &[
     Rule {
         id: "drift/002",
         summary: "An entry can never apply",
-        explanation: "A permitted host has a scheme or a port, an `egress:` names no destination, a pattern in an agent's `tools:` matches no builtin, or a command sets a variable that is always withheld.",
+        explanation: "A permitted host has a scheme or a port, an `egress:` names no destination, a pattern in an agent's `tools:` matches no builtin, `on_codes` lists a code that no failure has, a prompt has `choices` without `mode: choice`, or a command sets a variable that is always withheld.",
         fix: "Correct it, or remove it.",
     },
     Rule {
@@ -106,8 +106,8 @@ pub const RULES: &[Rule] = &[
     Rule {
         id: "native-first/004",
         summary: "A program calls a media provider",
-        explanation: "The language has builtins for images and speech.",
-        fix: "Use `nika:image_generate` or `nika:tts_generate`.",
+        explanation: "A request made by a program is outside the host permits. The language has builtins for images and speech, but Holdpoint does not run them.",
+        fix: "Use `nika:fetch`, or an MCP tool.",
     },
     Rule {
         id: "native-first/005",

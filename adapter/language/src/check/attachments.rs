@@ -5,8 +5,6 @@
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
-use serde_json::Value;
-
 use super::session::{Session, beside, reason};
 use crate::expr::Template;
 use crate::files::normalize;
@@ -147,7 +145,7 @@ impl Attacher<'_, '_> {
         let mut found = Vec::new();
         let read = parse::read_schema(root, &mut found);
         self.report_inside(file, document.text(), found, None);
-        if refers_outside(&read.value) {
+        if read.refers_outside() {
             return self.refuse(CODE, file, "has a `$ref` to something outside it");
         }
         (schema.value, schema.shape) = (read.value, read.shape);
@@ -298,17 +296,6 @@ fn is_static(path: &str) -> bool {
 /// The text as it would be had an editor added no mark and no carriage returns.
 fn clean(text: &str) -> String {
     text.trim_start_matches('\u{feff}').replace("\r\n", "\n")
-}
-
-fn refers_outside(schema: &Value) -> bool {
-    match schema {
-        Value::Array(items) => items.iter().any(refers_outside),
-        Value::Object(keywords) => keywords.iter().any(|(key, value)| match value {
-            Value::String(target) => key == "$ref" && !target.starts_with('#'),
-            inner => refers_outside(inner),
-        }),
-        _ => false,
-    }
 }
 
 /// The name, description and body of a `SKILL.md`.

@@ -8,13 +8,12 @@ use super::paths::{invalid_path, missing_field, output_type};
 use super::{beside, hoist};
 use crate::expr::{Data, Expr, Reference, Root, Template};
 use crate::model::Surface;
+use crate::suggest::MAX_SUGGESTIONS;
 use crate::{Diagnostic, Edit, Fix, Name, Source, Span, Task, TaskId, Workflow};
 
 const UNRESOLVED: &str = "NIKA-VAR-001";
 const NO_SUCH_TASK: &str = "NIKA-DAG-002";
 pub(super) const OUTSIDE_BOUNDARY: &str = "NIKA-VAR-021";
-/// Past this many findings, names are no longer searched for the one that was meant.
-const MAX_SUGGESTIONS: usize = 50;
 /// Past this many findings, a stray reference is reported without its fix, which searches the graph.
 const MAX_HOISTS: usize = 500;
 

@@ -77,6 +77,7 @@ pub(crate) fn faults(builtin: &'static Builtin, invoke: &Invoke) -> Vec<Fault> {
     let outline = |arg: &Field| {
         // What may be anything need not be copied to be judged, but for a gate's default.
         let is_free = arg.name.value != "default"
+            && arg.value.as_scalar().is_none()
             && builtin
                 .arg(&arg.name)
                 .is_some_and(|arg| arg.kind == catalogue::Kind::Any);

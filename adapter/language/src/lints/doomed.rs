@@ -3,18 +3,20 @@
 use holdpoint_protocol::call::Program as RenderedProgram;
 use rustc_hash::FxHashMap;
 
-use super::{advised, lint_task};
-use crate::expr::Root;
+use super::{advised, lint, lint_task};
+use crate::catalogue::{Builtin, Kind};
+use crate::expr::{DataKind, Field, Root};
 use crate::laws::survey::{Basis, Survey};
 use crate::laws::waits::{self, Reason, Wait};
 use crate::laws::{arguments, liveness};
-use crate::model::{Program, Surface, Verb};
+use crate::model::{Program, Secret, SecretSource, Surface, Verb};
 use crate::permits::{self, Grant};
 use crate::{Diagnostic, Task, Workflow};
 
 pub(super) fn check(survey: &Survey, lints: &mut Vec<Diagnostic>) {
     let workflow = survey.workflow;
     deadlocks(workflow, lints);
+    lints.extend(workflow.secrets.values().filter_map(in_a_vault));
     for task in &workflow.tasks {
         bindings_of_bindings(task, lints);
         lints.extend(
@@ -22,14 +24,8 @@ pub(super) fn check(survey: &Survey, lints: &mut Vec<Diagnostic>) {
                 .into_iter()
                 .chain(contradiction(workflow, task)),
         );
-        if let Some((builtin, invoke, span)) = arguments::builtin_call(task) {
-            let faults = arguments::faults(builtin, invoke)
-                .into_iter()
-                .filter(|fault| !fault.is_static);
-            lints.extend(faults.map(|fault| {
-                arguments::describe("doomed/001", &fault, builtin, invoke, span).in_task(&task.name)
-            }));
-        }
+        lints.extend(unresolved_schema(task));
+        wrong_arguments(task, lints);
     }
     for need in &survey.needs {
         // With no block at all, the error about a tool already says what is needed.
@@ -56,6 +52,82 @@ pub(super) fn check(survey: &Survey, lints: &mut Vec<Diagnostic>) {
             ),
         );
     }
+}
+
+fn in_a_vault(secret: &Secret) -> Option<Diagnostic> {
+    matches!(secret.source, SecretSource::Vault(_)).then(|| {
+        let message = format!(
+            "Holdpoint has no vault, so `secrets.{}` will have no value",
+            secret.name
+        );
+        lint("doomed/001", secret.name.span, message)
+            .with_help("use `source: env` or `source: file`")
+    })
+}
+
+fn unresolved_schema(task: &Task) -> Option<Diagnostic> {
+    let schema = task
+        .verb
+        .prompting()?
+        .schema
+        .as_ref()
+        .filter(|schema| schema.refers_outside())?;
+    // An `$id` within the schema may yet supply the target.
+    jsonschema::validator_for(&schema.value).err()?;
+    let lint = lint_task(
+        "doomed/001",
+        task,
+        schema.span,
+        "this schema has a `$ref` to something outside it",
+    );
+    Some(lint.with_help("copy the target in under `$defs`"))
+}
+
+fn wrong_arguments(task: &Task, lints: &mut Vec<Diagnostic>) {
+    // A log takes whatever it is given.
+    let call = arguments::builtin_call(task).filter(|(builtin, ..)| builtin.name != "nika:log");
+    let Some((builtin, invoke, span)) = call else {
+        return;
+    };
+    let faults = arguments::faults(builtin, invoke);
+    lints.extend(faults.iter().filter(|fault| !fault.is_static).map(|fault| {
+        arguments::describe("doomed/001", fault, builtin, invoke, span).in_task(&task.name)
+    }));
+    lints.extend(
+        invoke
+            .args
+            .iter()
+            .filter_map(|arg| unwanted_text(task, builtin, arg)),
+    );
+}
+
+/// An expression with anything beside it gives text, whatever its value.
+fn unwanted_text(task: &Task, builtin: &Builtin, arg: &Field) -> Option<Diagnostic> {
+    let DataKind::Text(template) = &arg.value.kind else {
+        return None;
+    };
+    if template.islands().is_empty() || template.as_expr().is_some() {
+        return None;
+    }
+    let kind = builtin.arg(&arg.name)?.kind;
+    if matches!(kind, Kind::Enum(_)) || kind.accepts(&"".into()) {
+        return None;
+    }
+    let message = format!(
+        "`{}` of `{}` must be of type {}, and this is always text",
+        arg.name,
+        builtin.name,
+        kind.label()
+    );
+    let mut trimmed = template.clone();
+    trimmed.trim_around_expr();
+    let help = match trimmed.as_expr() {
+        Some(_) => {
+            "the white space around `${{ }}` makes it text; for a block, use `>-`, which drops the last line break"
+        }
+        None => "put the whole value inside one `${{ }}`",
+    };
+    Some(lint_task("doomed/001", task, template.span, message).with_help(help))
 }
 
 /// Cleanup and recovery schedule nothing, yet each waits for a task to settle.

@@ -5,12 +5,13 @@ use std::net::Ipv6Addr;
 use rustc_hash::FxHashSet;
 
 use super::{lint, lint_task};
-use crate::expr::{Reference, Root, Template};
+use crate::expr::{Data, Reference, Root, Template};
 use crate::laws::bounds;
 use crate::laws::survey::{Basis, Survey};
 use crate::model::{Target, Verb};
 use crate::permits::{self, Grant};
-use crate::{Diagnostic, Workflow, catalogue};
+use crate::suggest::MAX_SUGGESTIONS;
+use crate::{Diagnostic, Task, Workflow, catalogue};
 
 pub(super) fn check(survey: &Survey, errors: &[Diagnostic], lints: &mut Vec<Diagnostic>) {
     if errors.is_empty() || is_wholly_read(survey.workflow, errors) {
@@ -62,6 +63,8 @@ fn without_effect(workflow: &Workflow, lints: &mut Vec<Diagnostic>) {
         }
     }
     for task in &workflow.tasks {
+        unknown_codes(task, lints);
+        lints.extend(unoffered_choices(task));
         let mut report = |span, message| lints.push(lint_task("drift/002", task, span, message));
         match &task.verb {
             Verb::Exec(exec) => {
@@ -88,6 +91,42 @@ fn without_effect(workflow: &Workflow, lints: &mut Vec<Diagnostic>) {
             _ => {}
         }
     }
+}
+
+fn unknown_codes(task: &Task, lints: &mut Vec<Diagnostic>) {
+    let retried = task
+        .retry
+        .as_ref()
+        .and_then(|retry| retry.on_codes.as_ref());
+    let handled = task
+        .on_error
+        .as_ref()
+        .and_then(|handler| handler.on_codes.as_ref());
+    let codes = retried.into_iter().chain(handled).flatten();
+    for code in codes.filter(|code| catalogue::code(code).is_none()) {
+        let lint = lint_task(
+            "drift/002",
+            task,
+            code.span,
+            format!("no failure has the code `{code}`"),
+        )
+        .with_help("`holdpoint explain` lists the codes");
+        lints.push(if lints.len() < MAX_SUGGESTIONS {
+            lint.suggesting(code, catalogue::CODES.iter().map(|known| known.code))
+        } else {
+            lint
+        });
+    }
+}
+
+fn unoffered_choices(task: &Task) -> Option<Diagnostic> {
+    let call = task.verb.as_invoke().filter(|_| task.is_gate())?;
+    let choices = call.arg("choices")?;
+    let mode = call.arg("mode").map_or(Some("confirm"), Data::as_str)?;
+    matches!(mode, "confirm" | "input").then(|| {
+        let message = format!("these choices are never offered, since the mode is `{mode}`");
+        lint_task("drift/002", task, choices.span, message).with_help("set `mode: choice`")
+    })
 }
 
 /// An exact id that names no builtin is an error already.

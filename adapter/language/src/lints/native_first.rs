@@ -86,7 +86,7 @@ fn replacement(words: &[Cow<str>]) -> Option<(&'static str, &'static str)> {
         _ if interprets && arguments.iter().any(is_script) => {
             ("native-first/005", "builtins or an MCP server")
         }
-        _ if mentions(&MEDIA_ENDPOINTS) => ("native-first/004", "a media builtin"),
+        _ if mentions(&MEDIA_ENDPOINTS) => ("native-first/004", "`nika:fetch` or an MCP tool"),
         _ if interprets && mentions(&HTTP_CALLS) => ("native-first/001", "`nika:fetch`"),
         "curl" | "wget" | "xh" | "http" | "https" => ("native-first/001", "`nika:fetch`"),
         "cat" | "head" | "tail" => ("native-first/002", "`nika:read`"),

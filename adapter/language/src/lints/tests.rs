@@ -87,6 +87,101 @@ fn what_only_a_run_refuses_is_advice() {
 }
 
 #[test]
+fn a_call_that_must_fail_is_advice() {
+    let head =
+        "permits: { tools: ['nika:*'], fs: { read: [f], write: [f] }, net: { http: [a.example] } }";
+    for (tool, args, says) in [
+        (
+            "notify",
+            "channel: sms, target: 'https://a.example', message: m",
+            Some("`webhook`"),
+        ),
+        (
+            "date",
+            "op: add, base: '2026-01-01'",
+            Some("needs `duration`"),
+        ),
+        (
+            "date",
+            "op: diff, start: a, end: b, unit: ages",
+            Some("`unit` is"),
+        ),
+        ("wait", "duration: 5 bananas", Some("not a duration")),
+        (
+            "edit",
+            "path: f, find: a, replace: b, count: -1",
+            Some("negative"),
+        ),
+        ("assert", "condition: '${{ 1 }} > 0'", Some("inside one")),
+        ("assert", r#"condition: "${{ 1 > 0 }}\n""#, Some("`>-`")),
+        ("wait", "duration: '${{ 5 }}s'", None),
+        ("log", "level: warning, message: m", None),
+        (
+            "fetch",
+            "url: 'https://a.example', method: POST, body: null, form: { a: b }",
+            None,
+        ),
+    ] {
+        let checked = check(
+            head,
+            &[&format!(
+                "a: {{ invoke: {{ tool: 'nika:{tool}', args: {{ {args} }} }} }}"
+            )],
+        );
+        assert_eq!(checked.errors, []);
+        assert_eq!(
+            checked.lints.len(),
+            says.iter().len(),
+            "{args}: {:?}",
+            checked.lints
+        );
+        for (lint, says) in checked.lints.iter().zip(says) {
+            assert_eq!(lint.code, "doomed/001");
+            assert!(
+                format!("{} {:?}", lint.message, lint.help).contains(says),
+                "{lint:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn what_holdpoint_cannot_reach_is_advice() {
+    let plain = "a: { infer: { prompt: p } }";
+    expect(
+        "secrets: { k: { source: vault, key: k } }",
+        &[plain],
+        &["doomed/001", "drift/001"],
+    );
+    let asking = |schema| format!("a: {{ infer: {{ prompt: p, schema: {schema} }} }}");
+    expect_only_advice(&[&asking("{ $ref: other.json }")], "doomed/001");
+    expect(
+        "",
+        &[&asking(
+            "{ $ref: 'urn:a:b', $defs: { b: { $id: 'urn:a:b' } } }",
+        )],
+        &[],
+    );
+}
+
+#[test]
+fn a_mistyped_code_and_choices_without_their_mode_never_apply() {
+    let task = "a: { retry: { max_attempts: 2, on_codes: [NIKA-INFER-001, NIKA-TIMOUT-001] }, infer: { prompt: p } }";
+    expect_only_advice(&[task], "drift/002");
+    assert_eq!(
+        check("", &[task]).lints[0].fixes[0].edits[0].text,
+        "NIKA-TIMEOUT-001"
+    );
+    let gate = "a: { invoke: { tool: 'nika:prompt', args: { message: m, choices: [x, y] } } }";
+    expect_only_advice(&[gate], "drift/002");
+    expect(
+        "",
+        &[&gate.replace("message", "mode: choice, message")],
+        &[],
+    );
+}
+
+#[test]
 fn the_sixth_gate_is_one_too_many() {
     let gates: Vec<_> = (0..6)
         .map(|n| ASK.replace("ask", &format!("ask{n}")))

@@ -209,6 +209,24 @@ fn each_in<'a>(values: impl IntoIterator<Item = &'a Data>, visit: &mut impl FnMu
     }
 }
 
+impl Schema {
+    /// Whether it has a `$ref` that is not a pointer into itself.
+    pub(crate) fn refers_outside(&self) -> bool {
+        refers_outside(&self.value)
+    }
+}
+
+fn refers_outside(schema: &Value) -> bool {
+    match schema {
+        Value::Array(items) => items.iter().any(refers_outside),
+        Value::Object(keywords) => keywords.iter().any(|(key, value)| match value {
+            Value::String(target) => key == "$ref" && !target.starts_with('#'),
+            inner => refers_outside(inner),
+        }),
+        _ => false,
+    }
+}
+
 impl Program {
     /// The arguments of a command, or a shell's one line.
     pub fn templates(&self) -> &[Template] {
