@@ -1,12 +1,14 @@
 //! The limits on the values that a call makes, and JSON text read within them.
 
-use holdpoint_protocol::json::unquoted;
+use holdpoint_protocol::json::{Lenient, parse_exact, unquoted};
 use serde_json::Value;
 
 /// The deepest value. A journal can always hold it and read it back.
 pub(crate) const MAX_DEPTH: usize = 100;
 /// The most values in one document. Each takes far more memory than its text.
 pub(crate) const MAX_VALUES: usize = 5_000_000;
+/// The most values in a message from a model or an MCP server, which is copied on its way.
+pub(crate) const MAX_MESSAGE_VALUES: usize = 1_000_000;
 /// The most bytes of keys that a result may spell out again for the values below them.
 pub(crate) const MAX_REPEATED_BYTES: usize = 256 << 20;
 
@@ -23,10 +25,38 @@ pub(crate) fn without_bom(text: &str) -> &str {
     text.strip_prefix('\u{feff}').unwrap_or(text)
 }
 
+/// Refuses what the value would lose: a repeated key, or an integer's digits.
 pub(crate) fn parse_json(text: &str) -> Result<Value, String> {
+    parse_with(parse_exact, text, MAX_VALUES)
+}
+
+/// Reads as jq does what a server sent, which the user cannot mend.
+pub(crate) fn parse_response(text: &str) -> Result<Value, String> {
+    parse_with(parse_lenient, text, MAX_VALUES)
+}
+
+/// The same, for a message from a model.
+pub(crate) fn parse_message(text: &str) -> Result<Value, String> {
+    parse_with(parse_lenient, text, MAX_MESSAGE_VALUES)
+}
+
+/// Holds a message to its limits, and counts its values.
+pub(crate) fn check_message(text: &str) -> Result<usize, String> {
+    check_shape(text, MAX_MESSAGE_VALUES)
+}
+
+pub(crate) fn parse_lenient(text: &str) -> serde_json::Result<Value> {
+    serde_json::from_str(text).map(|Lenient(value)| value)
+}
+
+fn parse_with(
+    parse: fn(&str) -> serde_json::Result<Value>,
+    text: &str,
+    max_values: usize,
+) -> Result<Value, String> {
     let text = without_bom(text);
-    check_shape(text)?;
-    serde_json::from_str(text).map_err(|error| explain(&error, text))
+    check_shape(text, max_values)?;
+    parse(text).map_err(|error| explain(&error, text))
 }
 
 /// What is wrong with `text`. No line is quoted: it may hold a secret that no mask would know.
@@ -43,18 +73,20 @@ pub(crate) fn explain(error: &serde_json::Error, text: &str) -> String {
 /// One value for each line that is not blank.
 pub(crate) fn parse_json_lines(text: &str) -> Result<Value, String> {
     let text = without_bom(text);
-    check_shape(text)?;
+    check_shape(text, MAX_VALUES)?;
     let lines = (1..).zip(text.lines());
     let parse = |(number, line): (usize, _)| {
-        serde_json::from_str::<Value>(line)
-            .map_err(|error| format!("line {number} has a fault at column {}", error.column()))
+        parse_exact(line).map_err(|error| match error.to_string().split_once(" at line ") {
+            Some((loss, _)) if error.is_data() => format!("{loss} at line {number}"),
+            _ => format!("line {number} has a fault at column {}", error.column()),
+        })
     };
     let filled = lines.filter(|(_, line)| !line.trim().is_empty());
     filled.map(parse).collect()
 }
 
 /// Holds JSON text to the limits before any value is built. Its syntax is for the parser to judge.
-fn check_shape(text: &str) -> Result<(), String> {
+fn check_shape(text: &str, max_values: usize) -> Result<usize, String> {
     let (mut depth, mut values) = (0_usize, 0);
     for byte in unquoted(text) {
         match byte {
@@ -67,11 +99,19 @@ fn check_shape(text: &str) -> Result<(), String> {
         if depth > MAX_DEPTH {
             return Err(format!("it is nested more than {MAX_DEPTH} deep"));
         }
-        if values > MAX_VALUES {
-            return Err(format!("it holds more than {MAX_VALUES} values"));
+        if values > max_values {
+            return Err(format!("it holds more than {max_values} values"));
         }
     }
-    Ok(())
+    Ok(values)
+}
+
+pub(crate) fn count_values(value: &Value) -> usize {
+    1 + match value {
+        Value::Array(items) => items.iter().map(count_values).sum(),
+        Value::Object(entries) => entries.values().map(count_values).sum(),
+        _ => 0,
+    }
 }
 
 /// Whether `value` holds at most `limit` values and bytes of text. It looks no further than that.
@@ -113,7 +153,13 @@ pub(crate) fn check_paths(value: &Value) -> Result<(), String> {
 
 #[cfg(test)]
 mod tests {
-    use super::parse_json;
+    use super::{parse_json, parse_json_lines};
+
+    #[test]
+    fn a_loss_in_one_line_of_many_names_that_line() {
+        let error = parse_json_lines("1\n\n{\"a\": 1, \"a\": 2}\n").unwrap_err();
+        assert_eq!(error, "a key is repeated at line 3");
+    }
 
     #[test]
     fn an_error_quotes_nothing_of_the_text() {

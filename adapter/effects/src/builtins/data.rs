@@ -5,7 +5,7 @@ use jsonschema::ValidationError;
 use serde_json::{Value, json};
 use uuid::{Builder, Uuid};
 
-use super::convert::parse_yaml;
+use super::convert::yaml;
 use super::{Args, invalid};
 use crate::Context;
 use crate::schema::{self, Schema};
@@ -33,7 +33,7 @@ pub(super) fn json_merge_patch(args: Args) -> Value {
 pub(super) fn validate(args: Args) -> Result<Value, Failure> {
     let schema = match args.get("schema") {
         Value::String(text) => {
-            (parse_json(text).or_else(|_| parse_yaml(text))).and_then(|schema| Schema::new(&schema))
+            (parse_json(text).or_else(|_| yaml::read(text))).and_then(|schema| Schema::new(&schema))
         }
         schema => Schema::new(schema),
     };
@@ -42,7 +42,7 @@ pub(super) fn validate(args: Args) -> Result<Value, Failure> {
         invalid("NIKA-BUILTIN-VALIDATE-001", message)
     })?;
     let data = match (args.get("data"), args.text("format")) {
-        (Value::String(text), Some("yaml")) => &parse_yaml(text).map_err(|why| {
+        (Value::String(text), Some("yaml")) => &yaml::read(text).map_err(|why| {
             invalid(
                 "NIKA-BUILTIN-VALIDATE-002",
                 format!("`data` is not YAML: {why}"),

@@ -5,6 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use holdpoint_language::jq::{self, Program};
+use holdpoint_protocol::storable::{RESERVED_KEY, Unstorable};
 use jaq_json::{Num, Val};
 use serde::Deserialize;
 use serde_json::{Number, Value};
@@ -91,6 +92,11 @@ fn to_json(value: &Val, depth: usize, budget: &mut usize) -> Result<Value, Error
         Val::Obj(entries) => entries
             .iter()
             .map(|(key, value)| match to_json(key, depth + 1, budget)? {
+                // A worker's reply would not read back.
+                Value::String(key) if key == RESERVED_KEY => Err(Error::Failed(format!(
+                    "its result {}",
+                    Unstorable::ReservedKey
+                ))),
                 Value::String(key) => Ok((key, to_json(value, depth + 1, budget)?)),
                 key => Err(Error::Failed(format!(
                     "an object's key must be text, not {}",

@@ -29,11 +29,102 @@ fn a_table_reads_the_same_however_it_was_saved() {
 }
 
 #[test]
+fn the_separator_is_judged_by_more_than_a_count() {
+    for (csv, rows) in [
+        (
+            "Name;Preis (EUR, netto)\nTee;4,50",
+            json!([["Name", "Preis (EUR, netto)"], ["Tee", "4,50"]]),
+        ),
+        (
+            "tea;4,5\ncake;6,5",
+            json!([["tea", "4,5"], ["cake", "6,5"]]),
+        ),
+        ("1,5;2,5\n3,5;4,5", json!([["1,5", "2,5"], ["3,5", "4,5"]])),
+        ("Doe, J\t4", json!([["Doe, J", "4"]])),
+        (
+            "Doe, J, Jr;4\nRoe;5",
+            json!([["Doe, J, Jr", "4"], ["Roe", "5"]]),
+        ),
+        ("\"sep=;\"\na;b,c", json!([["a", "b,c"]])),
+        ("1,a;b\n2,c", json!([["1", "a;b"], ["2", "c"]])),
+        (
+            "1,2,a;b\n3,4,c;d",
+            json!([["1", "2", "a;b"], ["3", "4", "c;d"]]),
+        ),
+        ("1,so; then", json!([["1", "so; then"]])),
+        ("1,\"a;b\"\n2,\"c;d\"", json!([["1", "a;b"], ["2", "c;d"]])),
+        (
+            "5\" pipe;\"a \"\"b\"\", c\"",
+            json!([["5\" pipe", "a \"b\", c"]]),
+        ),
+        (
+            "tags\na;b\nc\nd;e",
+            json!([["tags"], ["a;b"], ["c"], ["d;e"]]),
+        ),
+        ("note\na; b\nc; d", json!([["note"], ["a; b"], ["c; d"]])),
+        ("sep=,\ntags\na;b\nc;d", json!([["tags"], ["a;b"], ["c;d"]])),
+    ] {
+        let mut call = args(csv, "csv", "json");
+        call["has_header"] = false.into();
+        Run::new().gives("convert", call, rows);
+    }
+}
+
+#[test]
 fn what_would_be_misread_is_refused_with_its_cause() {
     for (input, from, cause) in [
         ("a,b\r\n\r\n1,2\r\n3\r\n", "csv", "line 4 has 1"),
         ("a,b\n1,2,3\n", "csv", "line 2 has 3"),
         ("a,b\n1,\"open\n2,3\n", "csv", "line 2 is never closed"),
+        (
+            "a,b\r1,2\r3\r",
+            "csv",
+            "line 3 has 1 cell(s) but line 1 has 2",
+        ),
+        ("a,b\n\"x,1\n\"y\",2", "csv", "line 2 does not close"),
+        ("a,b\n1,2\n\"5\" pipe,2", "csv", "line 3 does not close"),
+        (
+            "a,b\n\"he said \\\"hi\\\"\",2",
+            "csv",
+            "line 2 does not close",
+        ),
+        ("a;b,c\nd;e,f", "csv", "`sep=,` or `sep=;`"),
+        (
+            "Name, first;City\nDoe, J;Paris",
+            "csv",
+            "`sep=,` or `sep=;`",
+        ),
+        (
+            "Report\na;b\n1;2",
+            "csv",
+            "a title above cells that semicolons",
+        ),
+        (
+            "# export\n# today\na\tb\n1\t2",
+            "csv",
+            "a title above cells that tabs",
+        ),
+        (
+            "{\"a\": 1,\n\"a\": 2}",
+            "json",
+            "a key is repeated at line 2",
+        ),
+        ("[12345678901234567890123]", "json", "beyond 64 bits"),
+        ("a: 12345678901234567890123", "yaml", "beyond 64 bits"),
+        ("a:\n\u{a0}\u{a0}b: 1", "yaml", "line 2 needs a plain space"),
+        (&"1234567890".repeat(5), "yaml", "beyond 64 bits"),
+        ("a:\u{a0}1", "yaml", "no-break space"),
+        ("a:\n  -\u{a0}b", "yaml", "no-break space"),
+        ("a: 1\nb: !Ref x", "yaml", "`!Ref` at line 2"),
+        ("a: !GetAtt [x, y]", "yaml", "`!GetAtt`"),
+        ("1: a\n\"1\": b", "yaml", "a key is repeated at line 2"),
+        ("a: 1\n~: b", "yaml", "a key is null at line 2"),
+        ("a: .inf", "yaml", "not a finite number"),
+        (
+            &("[".repeat(70) + &"]".repeat(70)),
+            "yaml",
+            "more than 64 deep",
+        ),
         ("a,a\n1,2\n", "csv", "named `a`"),
         ("a|b\n1|2\n", "csv", "sep=|"),
         ("a, b\n1, \"x\"\n", "csv", "space before a quote"),
@@ -43,7 +134,7 @@ fn what_would_be_misread_is_refused_with_its_cause() {
         ("Sales,\na,b\n1,2\n", "csv", "title"),
         ("{\"a\": 1,}", "json", "line 1"),
         ("a: 1\na: 2\n", "yaml", "duplicate"),
-        ("a: 1\n---\na: 2\n", "yaml", "document"),
+        ("a: 1\n---\na: 2\n", "yaml", "several documents"),
         ("a = 1\nb = \n", "toml", "line 2"),
         ("a = 1\nb =\u{a0}2\n", "toml", "line 2 has a no-break space"),
         (&("[".repeat(110) + &"]".repeat(110)), "json", "nested"),
@@ -64,7 +155,35 @@ fn aliases_cannot_multiply_without_bound() {
         )
     };
     let bomb = format!("a0: &a0 x\n{}", (0..12).map(level).collect::<String>());
-    Run::new().fails("convert", args(bomb, "yaml", "json"), "CONVERT-002", "yaml");
+    Run::new().fails(
+        "convert",
+        args(bomb, "yaml", "json"),
+        "CONVERT-002",
+        "more than 5000000 nodes",
+    );
+}
+
+#[test]
+fn anchors_and_merges_have_no_lower_limit_than_nodes() {
+    let rows = "- {<<: *base, n: &n 2}\n".repeat(50_001);
+    let call = args(format!("- &base {{m: 1, n: 1}}\n{rows}"), "yaml", "json");
+    let data = Run::new().call("convert", call).unwrap();
+    assert_eq!(data[50_001], json!({"m": 1, "n": 2}));
+}
+
+#[test]
+fn yaml_that_only_looks_doubtful_is_read() {
+    let run = Run::new();
+    for (yaml, data) in [
+        ("---\na: 1\n---\n", json!({"a": 1})),
+        ("!!set {a}", json!({"a": null})),
+        ("# nothing", json!(null)),
+        ("!!map {a: !!str 1, b: ! 2}", json!({"a": "1", "b": "2"})),
+        ("a: Prix\u{a0}:\u{a0}5", json!({"a": "Prix\u{a0}:\u{a0}5"})),
+        ("a: |\n  \u{a0}b\n", json!({"a": "\u{a0}b\n"})),
+    ] {
+        run.gives("convert", args(yaml, "yaml", "json"), data);
+    }
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The contracts that a run keeps: typed inputs, typed outputs, and a task's `returns`.
 
+use holdpoint_protocol::json::parse_exact;
 use holdpoint_protocol::{Category, Failure};
 use rustc_hash::FxHashMap;
 use serde_json::{Map, Value};
@@ -31,9 +32,13 @@ impl Supplied {
             Self::Text(text) => text,
         };
         let takes_text = ty.may_overlap(&Type::STRING);
-        match serde_json::from_str(&text) {
-            Ok(json) if !takes_text || ty.validate(&json).is_ok() => Ok(json),
-            Err(error) if !takes_text && text.trim_start().starts_with(['{', '[']) => Err(error),
+        let fits = |json: &Value| !takes_text || ty.validate(json).is_ok();
+        let is_structure = text.trim_start().starts_with(['{', '[']);
+        match parse_exact(&text) {
+            Ok(json) if fits(&json) => Ok(json),
+            Err(error) if !takes_text && (is_structure || error.is_data()) => Err(error),
+            // It is JSON that would fit, but for a part that would be lost.
+            Err(error) if is_structure && text.parse().is_ok_and(|json| fits(&json)) => Err(error),
             _ => Ok(Value::String(text)),
         }
     }
@@ -59,7 +64,12 @@ impl Workflow {
             let value = match given.remove(name).transpose() {
                 Ok(value) => value,
                 Err(error) => {
-                    problems.push(format!("the input `{name}` is not valid JSON: {error}"));
+                    let fault = if error.is_data() {
+                        "cannot be read"
+                    } else {
+                        "is not valid JSON"
+                    };
+                    problems.push(format!("the input `{name}` {fault}: {error}"));
                     continue;
                 }
             };

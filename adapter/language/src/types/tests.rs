@@ -150,6 +150,11 @@ fn supplied_text_is_read_as_the_declared_type() {
         bind(&[("l", "[true]"), ("n", "5"), ("v", "")]),
         Ok(json!({"v": "", "n": 5, "l": [true]}))
     );
+    let wide = "12345678901234567890123";
+    assert_eq!(
+        bind(&[("v", wide), ("n", wide)]).unwrap_err(),
+        ["the input `n` cannot be read: an integer beyond 64 bits must be quoted at line 1"]
+    );
     assert_eq!(
         bind(&[("l", "[true,]"), ("v", "[")]).unwrap_err(),
         ["the input `l` is not valid JSON: trailing comma at line 1 column 7"]

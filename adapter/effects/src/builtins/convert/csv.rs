@@ -2,17 +2,13 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeSet, HashSet};
-use std::io::Read;
 
 use csv::{ReaderBuilder, StringRecord, WriterBuilder};
 use serde_json::Value;
 
+use super::separator;
 use crate::builtins::{excerpt, plain_text};
 use crate::value::{MAX_REPEATED_BYTES, MAX_VALUES};
-
-/// A row of our own after the last. The parser lets an unclosed quote run to the end of its input,
-/// and then this row is missing.
-const END: &str = "end";
 
 /// As many as a spreadsheet holds.
 const MAX_ROWS: usize = 1 << 20;
@@ -98,89 +94,92 @@ fn is_blank(cell: &str) -> bool {
 
 /// The rows that hold anything.
 fn rows(text: &str) -> Result<Vec<Row>, String> {
-    let (separator, table) = separator(text);
+    let (separator, table) = separator::find(text)?;
     let cell_ends = table
         .bytes()
-        .filter(|&byte| byte == separator || byte == b'\n');
+        .filter(|&byte| byte == separator || matches!(byte, b'\r' | b'\n'));
     if cell_ends.count() > MAX_VALUES {
         return Err(format!("it has more than {MAX_VALUES} cells"));
+    }
+    let table_start = text.len() - table.len();
+    if let Err((start, fault)) = check_quotes(table.as_bytes(), separator) {
+        let line = Lines::new(text).at(table_start + start);
+        return Err(format!("a quote on line {line} {fault}"));
     }
     let reader = ReaderBuilder::new()
         .delimiter(separator)
         .has_headers(false)
         .flexible(true)
-        .from_reader(table.as_bytes().chain(&b"\n"[..]).chain(END.as_bytes()));
+        .from_reader(table.as_bytes());
     let mut rows = Vec::new();
-    let mut lines = Lines::new(text, text.len() - table.len());
+    let mut lines = Lines::new(text);
     for cells in reader.into_records() {
         let cells = cells.map_err(|error| error.to_string())?;
-        if rows.len() > MAX_ROWS {
+        if rows.len() == MAX_ROWS {
             return Err(format!("it has more than {MAX_ROWS} rows"));
         }
-        let line = lines.of(&cells);
+        let start = cells.position().and_then(|at| at.byte().try_into().ok());
+        let line = lines.at(table_start + start.unwrap_or(0));
         if !cells.iter().all(is_blank) {
             rows.push(Row { line, cells });
         }
     }
-    match rows.pop() {
-        Some(last) if last.cells != [END][..] => {
-            Err(format!("a quote on line {} is never closed", last.line))
+    Ok(rows)
+}
+
+/// Finds a quote that opens a cell and does not close it, where the parser would read on in silence.
+fn check_quotes(table: &[u8], separator: u8) -> Result<(), (usize, &'static str)> {
+    let ends_cell = |byte: &u8| *byte == separator || matches!(byte, b'\r' | b'\n');
+    let quote_from = |from: usize| Some(from + table[from..].iter().position(|&b| b == b'"')?);
+    let mut from = 0;
+    while let Some(open) = quote_from(from) {
+        from = open + 1;
+        if !table[..open].last().is_none_or(ends_cell) {
+            continue;
         }
-        _ => Ok(rows),
+        loop {
+            from = quote_from(from).ok_or((open, "is never closed"))? + 1;
+            if table.get(from) != Some(&b'"') {
+                break;
+            }
+            from += 1;
+        }
+        let mut rest = table[from..].iter().take_while(|byte| !ends_cell(byte));
+        if !rest.all(u8::is_ascii_whitespace) {
+            let fault = "does not close at the end of its cell; quote the whole cell, and write \
+                         each quote inside it twice";
+            return Err((open, fault));
+        }
     }
+    Ok(())
 }
 
 /// Numbers lines as an editor does. The parser's own count lags after empty lines.
 struct Lines<'a> {
     text: &'a [u8],
-    table_start: usize,
     counted_to: usize,
     line: usize,
 }
 
 impl<'a> Lines<'a> {
-    fn new(text: &'a str, table_start: usize) -> Self {
+    fn new(text: &'a str) -> Self {
         Self {
             text: text.as_bytes(),
-            table_start,
             counted_to: 0,
             line: 1,
         }
     }
 
-    fn of(&mut self, record: &StringRecord) -> usize {
-        let offset = record.position().and_then(|at| at.byte().try_into().ok());
-        let start = self.table_start + offset.unwrap_or(0);
-        while let Some(&byte) = self.text.get(self.counted_to)
+    /// The line of the first byte from `start` on that is no line end. `start` never goes back.
+    fn at(&mut self, start: usize) -> usize {
+        while let [byte, rest @ ..] = &self.text[self.counted_to..]
             && (self.counted_to < start || matches!(byte, b'\r' | b'\n'))
         {
-            self.line += usize::from(byte == b'\n');
+            self.line += usize::from(*byte == b'\n' || *byte == b'\r' && !rest.starts_with(b"\n"));
             self.counted_to += 1;
         }
         self.line
     }
-}
-
-/// The separator, and the table without Excel's `sep=` line.
-///
-/// A semicolon or a tab separates when it outnumbers the commas of the first line, outside quotes.
-fn separator(text: &str) -> (u8, &str) {
-    if let Some([separator, b'\r' | b'\n', ..]) = text.strip_prefix("sep=").map(str::as_bytes) {
-        return (*separator, &text["sep=;".len()..]);
-    }
-    let mut counts = [(b'\t', 0), (b';', 0), (b',', 0)];
-    let mut quoted = false;
-    for byte in text.trim_start().bytes() {
-        match byte {
-            b'"' => quoted = !quoted,
-            _ if quoted => {}
-            b'\r' | b'\n' => break,
-            _ => (counts.iter_mut()).for_each(|(mark, count)| *count += usize::from(*mark == byte)),
-        }
-    }
-    // Of equals the last wins, and that is the comma.
-    let most = counts.into_iter().max_by_key(|&(_, count)| count);
-    (most.map_or(b',', |(separator, _)| separator), text)
 }
 
 /// The position and name of each column that has a name or holds anything.

@@ -1,16 +1,19 @@
 //! `nika:convert`: data between JSON, YAML, TOML and CSV.
 
 mod csv;
+mod separator;
+pub(super) mod yaml;
 
 use holdpoint_protocol::Failure;
 use serde_json::{Number, Value};
-use serde_saphyr::{Budget, Options};
 
-use super::{Args, excerpt, failed};
+use super::{Args, failed};
 use crate::files::check_size;
-use crate::value::{MAX_VALUES, check_paths, parse_json, without_bom};
+use crate::value::{check_paths, parse_json, without_bom};
 
 const BAD_DATA: &str = "NIKA-BUILTIN-CONVERT-002";
+
+const NO_BREAK_SPACE: char = '\u{a0}';
 
 /// The parser takes up to a hundred times the size of its text.
 const MAX_TOML_BYTES: usize = 8 << 20;
@@ -49,7 +52,7 @@ fn read(text: &str, format: &str, has_header: bool) -> Result<Value, String> {
             Err("it is inside a Markdown code fence".into())
         }
         "json" => parse_json(text),
-        "yaml" => parse_yaml(text),
+        "yaml" => yaml::read(text),
         "toml" => parse_toml(text),
         _ => csv::read(&with_bare_line_feeds(text), has_header),
     }
@@ -57,7 +60,7 @@ fn read(text: &str, format: &str, has_header: bool) -> Result<Value, String> {
 
 /// Text that was copied from a web page looks right, and a parser's message would not say why not.
 fn unseen_cause(text: &str, format: &str, why: String) -> String {
-    let line = text.lines().position(|line| line.contains('\u{a0}'));
+    let line = text.lines().position(|line| line.contains(NO_BREAK_SPACE));
     match line.filter(|_| format != "csv") {
         Some(line) => format!("{why}; line {} has a no-break space", line + 1),
         None => why,
@@ -67,22 +70,6 @@ fn unseen_cause(text: &str, format: &str, why: String) -> String {
 /// The CSV and TOML parsers would keep a file's CRLF inside a value of several lines.
 fn with_bare_line_feeds(text: &str) -> String {
     without_bom(text).replace("\r\n", "\n")
-}
-
-/// Reads YAML 1.2, in which `no` is text. So is `01234`, lest a postcode lose its zero.
-pub(super) fn parse_yaml(text: &str) -> Result<Value, String> {
-    let mut budget = Budget::default();
-    budget.max_nodes = MAX_VALUES;
-    budget.max_events = 2 * MAX_VALUES;
-    budget.enforce_alias_anchor_ratio = false;
-    let mut options = Options::default();
-    options.budget = Some(budget);
-    options.strict_booleans = true;
-    options.leading_zero_numbers_as_strings = true;
-    options.allow_numeric_underscores = false;
-    options.with_snippet = false;
-    serde_saphyr::from_str_with_options(without_bom(text), options)
-        .map_err(|error| excerpt(&error.to_string()))
 }
 
 fn parse_toml(text: &str) -> Result<Value, String> {

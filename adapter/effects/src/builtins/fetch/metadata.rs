@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use super::page::{Page, words};
 use super::present;
 use crate::net::MAX_BODY_BYTES;
-use crate::value::parse_json;
+use crate::value::parse_response;
 
 const MAX_ITEM_DEPTH: usize = 16;
 
@@ -31,7 +31,8 @@ pub(super) fn metadata(page: &Page) -> Result<Value, String> {
             ]))
         });
     let scripts = page.select("script[type='application/ld+json' i]");
-    let jsonld = scripts.filter_map(|script| parse_json(&script.text().collect::<String>()).ok());
+    let jsonld =
+        scripts.filter_map(|script| parse_response(&script.text().collect::<String>()).ok());
     let mut budget = MAX_BODY_BYTES;
     let items = page.select("[itemscope]:not([itemprop])");
     let microdata = items.map(|scope| item(page, scope, 0, &mut budget));

@@ -20,7 +20,7 @@ use url::Url;
 use super::{Args, excerpt, invalid};
 use crate::files::blocking;
 use crate::net::{Caller, Response};
-use crate::value::parse_json;
+use crate::value::parse_response;
 use crate::{Context, Effects};
 use page::Page;
 
@@ -157,7 +157,7 @@ impl Mode {
             Self::Metadata => metadata::metadata(&page()?)?,
             Self::Links => page()?.links().map(String::from).collect(),
             Self::Json if response.body.is_empty() => Value::Null,
-            Self::Json => parse_json(&text(response)?)
+            Self::Json => parse_response(&text(response)?)
                 .map_err(|why| format!("the response is not JSON: {why}"))?,
             Self::Feed => feed::feed(response)?,
             Self::Sitemap => feed::sitemap(&text(response)?)?,
