@@ -25,6 +25,8 @@ pub enum Response {
     },
     /// An HTTP error.
     Status(u16),
+    /// A status, a content type and a body, sent as they are.
+    Raw(u16, &'static str, String),
 }
 
 impl ModelServer {
@@ -117,6 +119,7 @@ fn respond(mut stream: &TcpStream, request: &Value, response: Response) -> io::R
             });
             completion(request, &json!({"tool_calls": [call]}), "tool_calls")
         }
+        Response::Raw(status, content_type, body) => (status, content_type, body),
         Response::Status(status) => {
             let error = json!({"error": {"message": "the test server refuses"}});
             (status, "application/json", error.to_string())

@@ -21,16 +21,19 @@ use tokio::net::unix::pipe;
 use tokio::time::timeout;
 
 use super::config::{Server, Transport};
+use super::screen::{MAX_LINE_BYTES, screened};
 use super::{unavailable, unknown_tool};
 use crate::process::{Ending, Errors, Launch, Process};
 use crate::schema::Schema;
+use crate::value::MAX_VALUES;
 use crate::{Setup, excerpt, http};
 
 /// Long enough for `npx` to download a server.
 const START_LIMIT: Duration = Duration::from_mins(2);
 /// How long a server has to leave of its own accord.
 const GRACE: Duration = Duration::from_millis(500);
-const MAX_MESSAGE_BYTES: usize = 64 << 20;
+/// The library builds such a message uncounted, so its size is the bound: a value takes two bytes.
+const MAX_HTTP_MESSAGE_BYTES: usize = 2 * MAX_VALUES;
 
 type Session = RunningService<RoleClient, ClientConfig>;
 
@@ -143,7 +146,7 @@ impl Connection {
             Ok(result) => Ok(value_of(result)),
             Err(ServiceError::McpError(error)) => Err(failed(&error.message)),
             // The request was sent, or may have been, and no answer came.
-            Err(error) => Err(failed(&error.to_string()).transient(true).uncertain(true)),
+            Err(error) => Err(failed(&cause_of(&error)).transient(true).uncertain(true)),
         }
     }
 
@@ -167,6 +170,14 @@ impl Connection {
     }
 }
 
+/// The library's own message for a transport's error spells out its types.
+fn cause_of(error: &ServiceError) -> String {
+    match error {
+        ServiceError::TransportSend(failure) => failure.error.to_string(),
+        _ => error.to_string(),
+    }
+}
+
 fn client() -> ClientConfig {
     ClientConfig::new(
         ClientCapabilities::default(),
@@ -181,8 +192,8 @@ async fn over_stdio(launch: &Launch) -> Result<(Session, Option<Process>), Strin
         .await
         .map_err(|error| error.to_string())?;
     let log = tokio::spawn(last_words(pipes.stderr));
-    let transport = AsyncRwTransport::new_client(pipes.stdout, pipes.stdin)
-        .with_max_line_length(MAX_MESSAGE_BYTES);
+    let transport = AsyncRwTransport::new_client(screened(pipes.stdout), pipes.stdin)
+        .with_max_line_length(MAX_LINE_BYTES);
     let error = match client().serve(transport).await {
         Ok(session) => return Ok((session, Some(process))),
         Err(error) => error,
@@ -223,8 +234,8 @@ async fn over_http(
     });
     let config = StreamableHttpClientTransportConfig::with_uri(url)
         .custom_headers(headers.collect::<Result<HashMap<_, _>, _>>()?)
-        .max_sse_event_size(MAX_MESSAGE_BYTES)
-        .max_json_response_size(MAX_MESSAGE_BYTES);
+        .max_sse_event_size(MAX_HTTP_MESSAGE_BYTES)
+        .max_json_response_size(MAX_HTTP_MESSAGE_BYTES);
     let transport =
         StreamableHttpClientTransport::with_client(http::service_client(&setup.env)?, config);
     client()

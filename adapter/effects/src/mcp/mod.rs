@@ -2,6 +2,7 @@
 
 mod config;
 mod connection;
+mod screen;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};

@@ -1,11 +1,13 @@
 //! Holds a model's final reply to its JSON Schema.
 
+use holdpoint_protocol::json::Lenient;
 use holdpoint_protocol::model::ModelReply;
 use holdpoint_protocol::{Category, Failure};
 use serde_json::Value;
 
 use super::offer::DONE;
 use crate::schema::Schema;
+use crate::value::{check_message, parse_message};
 
 pub(super) struct Contract(Schema);
 
@@ -53,13 +55,12 @@ fn unfit(message: String) -> Failure {
 
 /// The JSON that a reply is, or that its first code block holds.
 fn json_in(text: &str) -> Result<Value, Misfit> {
-    serde_json::from_str(text).or_else(|error| {
+    parse_message(text).or_else(|error| {
         let fenced = text.split_once("```").and_then(|(_, rest)| {
             let code = rest.strip_prefix("json").unwrap_or(rest);
-            serde_json::Deserializer::from_str(code)
-                .into_iter()
-                .next()?
-                .ok()
+            check_message(code).ok()?;
+            let mut values = serde_json::Deserializer::from_str(code).into_iter();
+            values.next()?.ok().map(|Lenient(value)| value)
         });
         fenced.ok_or_else(|| Misfit(format!("it is not JSON ({error})")))
     })

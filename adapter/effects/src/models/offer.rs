@@ -8,6 +8,7 @@ use holdpoint_protocol::model::ModelCall;
 use serde_json::{Map, Value, json};
 
 use super::provider_failure;
+use crate::value::parse_message;
 use crate::{Context, Effects};
 
 pub(super) const DONE: &str = "nika:done";
@@ -75,14 +76,17 @@ impl Offer {
     pub(super) fn resolve(&self, name: &str, arguments: &str) -> Result<ToolCall, Failure> {
         let offered = self.tools.iter().find(|tool| tool.name == name);
         let tool = offered.map_or_else(|| tool_id(name), |tool| tool.id.clone());
+        let unfit = |why: &str| {
+            let message =
+                format!("the model called `{tool}` with arguments that are no JSON object{why}");
+            provider_failure(message).transient(true)
+        };
         let args = match arguments.trim() {
             "" | "null" => Map::new(),
-            json => serde_json::from_str(json).map_err(|error| {
-                let message = format!(
-                    "the model called `{tool}` with arguments that are no JSON object: {error}"
-                );
-                provider_failure(message).transient(true)
-            })?,
+            json => match parse_message(json).map_err(|why| unfit(&format!(": {why}")))? {
+                Value::Object(args) => args,
+                _ => return Err(unfit("")),
+            },
         };
         Ok(ToolCall { tool, args })
     }

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::provider_failure;
 use super::providers::Endpoint;
+use crate::value::parse_message;
 use crate::{excerpt, http};
 
 /// Kinds of error that last, whatever their status. An empty account shares a rate limit's.
@@ -24,7 +25,7 @@ pub(super) fn of_response(
     headers: &HeaderMap,
     body: &str,
 ) -> Failure {
-    let body = serde_json::from_str(body).unwrap_or_else(|_| Value::from(body));
+    let body = parse_message(body).unwrap_or_else(|_| Value::from(body));
     // Gemini wraps the error of a stream in a list.
     let body = body.get(0).unwrap_or(&body);
     let status = status.as_u16();
@@ -53,7 +54,7 @@ fn describe(endpoint: &Endpoint, what: &str, body: &Value) -> Failure {
     let mut said = message(body);
     // OpenRouter's own message may say no more than that the provider behind it failed.
     if let Some(raw) = body["error"]["metadata"].get("raw") {
-        let parsed = raw.as_str().and_then(|raw| raw.parse().ok());
+        let parsed = raw.as_str().and_then(|raw| parse_message(raw).ok());
         said = format!("{said}: {}", message(parsed.as_ref().unwrap_or(raw)));
     }
     let (id, said) = (endpoint.provider.id, endpoint.without_key(&said));

@@ -7,13 +7,13 @@ use futures_util::{Stream, StreamExt, TryStreamExt};
 use holdpoint_protocol::Failure;
 use reqwest::header::CONTENT_TYPE;
 use reqwest::{Client, Response, StatusCode};
-use serde_json::Value;
 use tokio::sync::Semaphore;
 
 use super::providers::Endpoint;
 use super::request::Request;
 use super::wire::{Draft, Stop};
 use super::{provider_failure, rejection};
+use crate::value::{MAX_MESSAGE_VALUES, check_message, parse_lenient};
 use crate::{Progress, Sink, excerpt};
 
 /// The most bytes in a reply as it is sent, where each token takes a few hundred.
@@ -81,7 +81,7 @@ async fn read_reply(
                     draft.stop.get_or_insert(Stop::Finished);
                     break;
                 }
-                data => read_json(endpoint, data.as_bytes(), &mut draft, progress)?,
+                data => read_json(endpoint, data, &mut draft, progress)?,
             }
         }
         if draft.stop.is_none() {
@@ -94,11 +94,17 @@ async fn read_reply(
     } else {
         // Some servers answer whole, whatever was asked.
         let body = read_all(endpoint, response).await?;
-        read_json(endpoint, &body, &mut draft, progress)?;
+        let body = str::from_utf8(&body).map_err(|_| garbled(endpoint))?;
+        read_json(endpoint, body, &mut draft, progress)?;
         if draft.stop.is_none() && draft.is_empty() {
             return Err(garbled(endpoint));
         }
     }
+    let mut values = 0;
+    for call in &draft.calls {
+        values += check_message(&call.arguments).map_err(|why| refused(endpoint, &why))?;
+    }
+    check_total(endpoint, values)?;
     draft.drop_thoughts();
     Ok(draft)
 }
@@ -106,11 +112,12 @@ async fn read_reply(
 /// Reads one event of a stream, a whole reply, or a list of events.
 fn read_json(
     endpoint: &Endpoint,
-    json: &[u8],
+    json: &str,
     draft: &mut Draft,
     progress: &Sink,
 ) -> Result<(), Failure> {
-    let value: Value = serde_json::from_slice(json).map_err(|_| garbled(endpoint))?;
+    check_message(json).map_err(|why| refused(endpoint, &why))?;
+    let value = parse_lenient(json).map_err(|_| garbled(endpoint))?;
     let known = draft.text.len();
     for event in value
         .as_array()
@@ -125,8 +132,18 @@ fn read_json(
             return Err(provider_failure(message));
         }
     }
+    check_total(endpoint, draft.kept_values)?;
     if draft.text.len() > known {
         progress.send(Progress::Tokens(draft.text[known..].to_owned()));
+    }
+    Ok(())
+}
+
+/// Events that are each within the limit must not add up to more.
+fn check_total(endpoint: &Endpoint, values: usize) -> Result<(), Failure> {
+    if values > MAX_MESSAGE_VALUES {
+        let why = format!("it holds more than {MAX_MESSAGE_VALUES} values");
+        return Err(refused(endpoint, &why));
     }
     Ok(())
 }
@@ -168,6 +185,13 @@ fn lost(endpoint: &Endpoint, error: reqwest::Error) -> Failure {
     let origin = endpoint.url.origin().ascii_serialization();
     let cause = excerpt::causes(&error.without_url());
     provider_failure(format!("{what} {id} at {origin}: {cause}")).transient(true)
+}
+
+fn refused(endpoint: &Endpoint, why: &str) -> Failure {
+    provider_failure(format!(
+        "the reply of {} is refused: {why}",
+        endpoint.provider.id
+    ))
 }
 
 fn silent(endpoint: &Endpoint) -> Failure {

@@ -33,6 +33,10 @@ fn serve(request: &Received) -> Response {
         }
         _ => match &request.body["params"]["arguments"]["with"] {
             Value::Null => StatusCode::BAD_GATEWAY.into_response(),
+            Value::Number(bytes) => {
+                let padding = "x".repeat(bytes.as_u64().unwrap().try_into().unwrap());
+                whole(&answer(json!({"content": [text(&padding)]})))
+            }
             result => events(&json!([answer(result.clone())])),
         },
     }
@@ -162,6 +166,16 @@ async fn each_way_to_fail_has_its_code() {
         );
         assert!(failure.message.contains(words), "{failure}");
     }
+}
+
+#[tokio::test]
+async fn a_message_has_a_size() {
+    let failure = call(&start().await, "mcp:web/reply", json!({"with": 10_000_000})).await;
+    let message = failure.unwrap_err().message;
+    assert!(
+        message.contains("10000000 bytes") && !message.contains("rmcp"),
+        "{message}"
+    );
 }
 
 #[tokio::test]

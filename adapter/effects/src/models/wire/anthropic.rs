@@ -7,6 +7,7 @@ use super::{Draft, DraftCall, Stop, Wire, append, count, items, non_empty, set, 
 use crate::models::offer::wire_name;
 use crate::models::providers::Endpoint;
 use crate::models::request::{Attachment, Concession, Request, Turn};
+use crate::value::{MAX_MESSAGE_VALUES, check_message, parse_lenient};
 
 /// The format requires a limit.
 const DEFAULT_MAX_TOKENS: u64 = 8192;
@@ -134,7 +135,7 @@ fn start_block(block: &Value, draft: &mut Draft) {
         "thinking" | "redacted_thinking" => draft.has_reasoning = true,
         _ => {}
     }
-    draft.parts.push(block.clone());
+    draft.keep(block);
 }
 
 fn continue_block(delta: &Value, draft: &mut Draft) {
@@ -160,8 +161,13 @@ fn end_block(draft: &mut Draft) {
     };
     if call.arguments.is_empty() {
         call.arguments = block["input"].to_string();
-    } else if let Ok(input) = serde_json::from_str(&call.arguments) {
-        block["input"] = input;
+    } else if let Ok(values) = check_message(&call.arguments) {
+        draft.kept_values += values;
+        if draft.kept_values <= MAX_MESSAGE_VALUES
+            && let Ok(input) = parse_lenient(&call.arguments)
+        {
+            block["input"] = input;
+        }
     }
 }
 

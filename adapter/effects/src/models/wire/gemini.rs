@@ -108,7 +108,7 @@ pub(super) fn read(event: &Value, draft: &mut Draft) {
         let is_signed = part.get("thoughtSignature").is_some();
         draft.has_reasoning |= is_signed;
         if is_signed || part["text"] != "" {
-            draft.parts.push(part.clone());
+            draft.keep(part);
         }
     }
     if let Some(reason) = non_empty(&event["promptFeedback"]["blockReason"]) {

@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 
 use super::providers::Endpoint;
 use super::request::Request;
+use crate::value::count_values;
 
 #[derive(Clone, Copy)]
 pub(super) enum Wire {
@@ -89,6 +90,8 @@ pub(super) struct Draft {
     pub charged_usd: Option<f64>,
     /// The reply in the provider's own shape.
     parts: Vec<Value>,
+    /// The number of values in those parts.
+    pub kept_values: usize,
     /// The parts hold reasoning, which must accompany the results of the calls that it led to.
     has_reasoning: bool,
 }
@@ -96,6 +99,11 @@ pub(super) struct Draft {
 impl Draft {
     pub(super) fn is_empty(&self) -> bool {
         self.text.trim().is_empty() && self.calls.is_empty()
+    }
+
+    fn keep(&mut self, part: &Value) {
+        self.kept_values += count_values(part);
+        self.parts.push(part.clone());
     }
 
     /// A server that does not set a model's reasoning apart leaves it in tags before the answer.

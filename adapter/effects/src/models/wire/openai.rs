@@ -211,7 +211,7 @@ fn read_reasoning(message: &Value, draft: &mut Draft) {
                 append(last, "text", text(&detail["text"]));
                 set(last, "signature", non_empty(&detail["signature"]));
             }
-            _ => draft.parts.push(detail.clone()),
+            _ => draft.keep(detail),
         }
         draft.has_reasoning = true;
     }
