@@ -37,18 +37,20 @@ pub fn read_env_file(path: &Path) -> Result<Environment, EnvFileError> {
 
 /// The UTF-8 text of a small file, without its byte-order mark.
 pub(crate) fn read_small_text(path: &Path) -> io::Result<String> {
-    let text = io::read_to_string(File::open(path)?.take(MAX_FILE_BYTES + 1))?;
-    if text.len() as u64 > MAX_FILE_BYTES {
+    let mut bytes = Vec::new();
+    (File::open(path)?.take(MAX_FILE_BYTES + 1)).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > MAX_FILE_BYTES {
         return Err(io::Error::other("it is larger than 1 MiB"));
     }
-    Ok(without_bom(&text).to_owned())
+    let not_text = |_| io::Error::other("it is not UTF-8 text; save it as UTF-8");
+    Ok(without_bom(str::from_utf8(&bytes).map_err(not_text)?).to_owned())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn read(text: &str) -> Result<Environment, String> {
+    fn read(text: impl AsRef<[u8]>) -> Result<Environment, String> {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, text).unwrap();
         read_env_file(file.path()).map_err(|error| error.to_string())
@@ -70,6 +72,17 @@ mod tests {
             ("B=1\nA=pa$$word${B}$PATH", "pa$$word${B}$PATH"),
         ] {
             assert_eq!(read(text).unwrap()["A"], value, "{text}");
+        }
+    }
+
+    #[test]
+    fn another_encoding_is_refused_with_the_way_out() {
+        for bytes in [&b"A=caf\xe9"[..], b"\xff\xfeA\0=\x001\0"] {
+            let error = read(bytes).unwrap_err();
+            assert!(
+                error.starts_with("cannot read /") && error.ends_with("save it as UTF-8"),
+                "{error}"
+            );
         }
     }
 

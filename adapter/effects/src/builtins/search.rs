@@ -1,7 +1,8 @@
 //! `nika:glob` and `nika:grep`: walks over permitted folders, which follow no link to a folder.
 
+use std::borrow::Cow;
 use std::io::ErrorKind;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use encoding_rs::{Encoding, UTF_8};
 use globset::{Glob, GlobBuilder, GlobSet};
@@ -9,6 +10,7 @@ use holdpoint_language::permits::literal_prefix;
 use holdpoint_protocol::Failure;
 use regex::RegexBuilder;
 use serde_json::{Value, json};
+use unicode_normalization::UnicodeNormalization;
 use walkdir::{DirEntry, WalkDir};
 
 use super::{Args, excerpt, failed, invalid};
@@ -19,6 +21,8 @@ const GREP_FAILED: &str = "NIKA-BUILTIN-GREP-002";
 const MAX_WALKED: usize = 1_000_000;
 const MAX_LINES_FOUND: usize = 100_000;
 const MAX_PATTERN_BYTES: usize = 4 << 10;
+/// What decoding leaves in place of bytes that are not UTF-8.
+const UNREADABLE: &str = "\u{fffd}";
 
 /// As in a shell, a wildcard passes over hidden names unless the pattern asks for one.
 pub(super) fn glob(args: Args, files: &Files) -> Result<Value, Failure> {
@@ -46,12 +50,11 @@ pub(super) fn glob(args: Args, files: &Files) -> Result<Value, Failure> {
         code: GLOB_FAILED,
     };
     let mut found = walk.files(files, |name| hidden_too || !name.starts_with('.'))?;
-    found.retain(|Found { path, is_link }| {
+    found.retain(|Found { path, is_link, .. }| {
         let below = path[shown.len()..].trim_start_matches('/');
         let parent = &path[..path.rfind('/').unwrap_or(0)];
-        if !wanted.is_match(below)
-            || excluded.is_match(without_dot(path))
-            || excluded.is_match(below)
+        let is_in = |set: &GlobSet, path| set.is_match(&*composed(path));
+        if !is_in(&wanted, below) || is_in(&excluded, without_dot(path)) || is_in(&excluded, below)
         {
             false
         } else if *is_link {
@@ -63,7 +66,16 @@ pub(super) fn glob(args: Args, files: &Files) -> Result<Value, Failure> {
             !below.contains('/') || files.may_name(path) || files.may_name(parent)
         }
     });
-    Ok(found.into_iter().map(|found| found.path).collect())
+    found.iter().map(|found| found.name(GLOB_FAILED)).collect()
+}
+
+/// An accent is one character with its letter, or two in a name that came from a Mac.
+fn composed(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() {
+        text.into()
+    } else {
+        text.nfc().collect()
+    }
 }
 
 fn glob_set<'a>(patterns: impl IntoIterator<Item = &'a str>) -> Result<GlobSet, Failure> {
@@ -74,7 +86,7 @@ fn glob_set<'a>(patterns: impl IntoIterator<Item = &'a str>) -> Result<GlobSet, 
                 "a pattern is at most {MAX_PATTERN_BYTES} bytes"
             )));
         }
-        let glob = GlobBuilder::new(without_dot(pattern))
+        let glob = GlobBuilder::new(&composed(without_dot(pattern)))
             .literal_separator(true)
             .build();
         glob.map_err(|error| malformed(error.to_string()))
@@ -92,10 +104,21 @@ fn without_dot(path: &str) -> &str {
 
 /// Passes over links, binary files, and the records that Git and Holdpoint keep.
 pub(super) fn grep(args: Args, files: &Files) -> Result<Value, Failure> {
-    let pattern = RegexBuilder::new(args.required("pattern"))
-        .case_insensitive(args.flag("case_insensitive") == Some(true))
-        .build()
+    let compile = |pattern: &str| {
+        RegexBuilder::new(pattern)
+            .case_insensitive(args.flag("case_insensitive") == Some(true))
+            .build()
+    };
+    let written = args.required("pattern");
+    let pattern = compile(written)
         .map_err(|error| invalid("NIKA-BUILTIN-GREP-001", excerpt(&error.to_string())))?;
+    // Bytes that cannot be read may stand for any letter of the pattern beyond ASCII.
+    let blurred = written.replace(|letter: char| !letter.is_ascii(), UNREADABLE);
+    let blurred = (blurred != written)
+        .then(|| compile(&blurred).ok())
+        .flatten();
+    let may_match =
+        |line: &str| pattern.is_match(line) || blurred.as_ref().is_some_and(|it| it.is_match(line));
     let start = args.text("path").unwrap_or(".");
     if !files.permit(Access::Read, start)?.as_path().exists() {
         return Err(failed(GREP_FAILED, format!("`{start}` does not exist")));
@@ -111,14 +134,27 @@ pub(super) fn grep(args: Args, files: &Files) -> Result<Value, Failure> {
     })?;
     let mut lines = Vec::new();
     let mut bytes_found = 0;
-    for Found { path, .. } in found.iter().filter(|found| !found.is_link) {
+    for file in found.iter().filter(|found| !found.is_link) {
+        let path = &file.path;
         let is_text = |start: &[u8]| !start.contains(&0) || Encoding::for_bom(start).is_some();
         let bytes = (files
-            .permit(Access::Read, path)?
+            .permit_found(path, &file.real)?
             .read_if(MAX_FILE_BYTES, is_text))
         .map_err(|error| failed(GREP_FAILED, format!("cannot read `{path}`: {error}")))?;
         let Some(bytes) = bytes else { continue };
-        let (text, ..) = UTF_8.decode(&bytes);
+        let (text, _, is_malformed) = UTF_8.decode(&bytes);
+        if is_malformed && text.contains('\0') {
+            continue;
+        }
+        let is_in_doubt = |line: &str| line.contains(UNREADABLE) && may_match(line);
+        if is_malformed && let Some(index) = text.lines().position(is_in_doubt) {
+            let message = format!(
+                "line {} of `{path}` may match, but is not UTF-8; save the file as UTF-8, or `read` \
+                 it with its `encoding`",
+                index + 1
+            );
+            return Err(failed(GREP_FAILED, message));
+        }
         for (line, text) in (1..)
             .zip(text.lines())
             .filter(|(_, text)| pattern.is_match(text))
@@ -131,7 +167,7 @@ pub(super) fn grep(args: Args, files: &Files) -> Result<Value, Failure> {
                     format!("the pattern finds more than {limit}"),
                 ));
             }
-            lines.push(json!({"path": path, "line": line, "match": text}));
+            lines.push(json!({"path": file.name(GREP_FAILED)?, "line": line, "match": text}));
         }
     }
     Ok(lines.into())
@@ -147,8 +183,22 @@ struct Walk<'a> {
 }
 
 struct Found {
+    /// As the call spelt its start, and with marks for any bytes that are not UTF-8.
     path: String,
+    is_exact: bool,
+    real: PathBuf,
     is_link: bool,
+}
+
+impl Found {
+    /// The path for a result, which another task must be able to open.
+    fn name(&self, code: &'static str) -> Result<&str, Failure> {
+        if self.is_exact {
+            return Ok(&self.path);
+        }
+        let message = format!("the name of `{}` is not UTF-8; rename it", self.path);
+        Err(failed(code, message))
+    }
 }
 
 impl Walk<'_> {
@@ -180,8 +230,12 @@ impl Walk<'_> {
                     Ok(below) if entry.depth() > 0 => Path::new(self.shown).join(below),
                     _ => self.shown.into(),
                 };
-                let path = path.to_string_lossy().into_owned();
-                found.push(Found { path, is_link });
+                found.push(Found {
+                    path: path.to_string_lossy().into_owned(),
+                    is_exact: path.to_str().is_some(),
+                    real: entry.into_path(),
+                    is_link,
+                });
             }
         }
         found.sort_unstable_by(|a, b| a.path.cmp(&b.path));

@@ -95,6 +95,13 @@ impl Files {
         Ok(PermittedPath(target.path))
     }
 
+    /// Permits reading what a walk of a permitted folder found at `real`, by way of no link.
+    /// `shown` is judged, which differs from the name on disk where that is not UTF-8.
+    pub(crate) fn permit_found(&self, shown: &str, real: &Path) -> Result<PermittedPath, Failure> {
+        self.permit(Access::Read, shown)?;
+        Ok(PermittedPath(real.to_owned()))
+    }
+
     /// Whether the name `path` is permitted for reading, wherever it leads.
     pub(crate) fn may_name(&self, path: &str) -> bool {
         self.permits.allows(&Access::Read.grant(path))

@@ -1,6 +1,8 @@
 //! The builtins on files, and the guard that they share.
 
+use std::ffi::OsStr;
 use std::fs::{self, Permissions};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{PermissionsExt, symlink};
 
 use holdpoint_effects::FileChange;
@@ -326,6 +328,38 @@ fn grep_finds_lines_of_text_files_that_it_may_read() {
         "SEC-004",
         "d/a",
     );
+}
+
+#[test]
+fn a_name_that_is_not_utf8_fails_only_the_search_that_finds_it() {
+    let run = Run::new().with_file("a.txt", "found");
+    fs::write(run.path("").join(OsStr::from_bytes(b"caf\xe9.md")), "other").unwrap();
+    let found = json!([{"path": "./a.txt", "line": 1, "match": "found"}]);
+    run.gives("grep", json!({"pattern": "found"}), found);
+    run.gives("glob", json!({"pattern": "*.txt"}), json!(["a.txt"]));
+    let cause = "caf\u{fffd}.md` is not UTF-8";
+    run.fails("grep", json!({"pattern": "other"}), "GREP-002", cause);
+    run.fails("glob", json!({"pattern": "*.md"}), "GLOB-002", cause);
+}
+
+#[test]
+fn grep_neither_misses_nor_garbles_a_line_that_is_not_utf8() {
+    let run = Run::new().with_file("menu", b"tea\ncaf\xe9 noir\n");
+    let found = json!([{"path": "./menu", "line": 1, "match": "tea"}]);
+    run.gives("grep", json!({"pattern": "tea|thé"}), found);
+    for pattern in ["café", "noir"] {
+        let cause = "line 2 of `./menu` may match, but is not UTF-8";
+        run.fails("grep", json!({"pattern": pattern}), "GREP-002", cause);
+    }
+}
+
+#[test]
+fn glob_finds_an_accent_in_either_form_and_gives_the_name_as_stored() {
+    let names = ["Re\u{301}sume\u{301} 1", "Résumé 2"];
+    let run = Run::new().with_file(names[0], "").with_file(names[1], "");
+    for pattern in ["Résumé*", "Re\u{301}sum?*"] {
+        run.gives("glob", json!({"pattern": pattern}), json!(names));
+    }
 }
 
 #[test]
