@@ -17,7 +17,7 @@ fn programs_give_what_jq_gives() {
         ),
         (
             "[leaf_paths]",
-            json!({"a": [1], "b": 2}),
+            json!({"a": [1], "b": 2, "c": null, "d": false}),
             json!([["a", 0], ["b"]]),
         ),
         (
@@ -60,7 +60,28 @@ fn programs_give_what_jq_gives() {
             json!(9_007_199_254_740_992_u64),
             json!(9_007_199_254_740_993_u64),
         ),
-        ("map(tonumber)", json!(["1.50", "-2"]), json!([1.5, -2])),
+        (
+            "map(tonumber)",
+            json!(["1.50", "-2", ".5", "-.5"]),
+            json!([1.5, -2, 0.5, -0.5]),
+        ),
+        (
+            r#"map(ltrimstr("é") | rtrimstr("à"))"#,
+            json!(["ébà", "b", 1, null]),
+            json!(["b", "b", 1, null]),
+        ),
+        ("map(reverse)", json!([null, [1, 2]]), json!([[], [2, 1]])),
+        (
+            r#"[test(["a", "i"]), test(["a"])]"#,
+            json!("A"),
+            json!([true, false]),
+        ),
+        (r#"gsub("(?<a>a)|b"; .a)"#, json!("abc"), json!("ac")),
+        (r#"[sub("a"; "1", "2")]"#, json!("ab"), json!(["1b", "2b"])),
+        (r#"gsub("x*"; "-")"#, json!("éxb"), json!("-é-b-")),
+        (r#"gsub("^ +| +$"; "")"#, json!(" a \n"), json!("a\n")),
+        (r#"gsub("a$|b"; "-")"#, json!("ba\n"), json!("--\n")),
+        (r#"gsub("a$|\\n"; "-")"#, json!("\na\n"), json!("---")),
         ("now | todate", json!(null), json!("2026-01-01T00:00:00Z")),
     ] {
         run.gives(
@@ -141,6 +162,7 @@ fn a_program_gives_one_json_value_or_says_why_not() {
         ("\"a\" + 1", "cannot calculate"),
         ("1 / 0", "not a JSON number"),
         ("{(1): 2}", "key must be text"),
+        (r#"{"$serde_json::private::RawValue": "1"}"#, "reserved"),
         ("env", "reads the environment"),
         (r#"["1", ""] | map(tonumber)"#, "not a number"),
         ("reduce range(200) as $i (0; [.])", "nested more than 100"),

@@ -7,16 +7,21 @@ def strflocaltime($format): strftime($format);
 
 # jaq makes no value of an empty text, so that `map(tonumber)` would drop a blank cell unseen.
 def tonumber:
+  def read: [try fromjson catch null] | select(length == 1)[0] | numbers;
+  def with_zeros: replace_matches("^(?<sign>-?)\\.(?<digit>\\d)"; "\(.sign)0.\(.digit)"; "");
   if isnumber then .
-  else [strings | try fromjson catch null] as $values
-    | if ($values | length) == 1 and ($values[0] | isnumber) then $values[0]
-      else error("\(tojson) is not a number") end
-  end;
+  else (strings | read // (with_zeros | read)) // error("\(tojson) is not a number") end;
+
+# jq lets pass what is not text, and reverses null.
+def ltrimstr($start): if isstring and ($start | isstring) and startswith($start) then .[$start | length:] end;
+def rtrimstr($tail): if isstring and ($tail | isstring) and endswith($tail) then .[:length - ($tail | length)] end;
+def reverse_array: reverse;
+def reverse: if . == null then [] else reverse_array end;
 
 def delpaths($paths): without_paths($paths);
 def del(f): without_paths([path(f)]);
 
-def leaf_paths: paths(. < []);
+def leaf_paths: paths(scalars);
 
 # Makes the objects and arrays that the path passes through.
 def setpath($path; $value):
@@ -39,6 +44,11 @@ def with_entries(f): to_entries | map(f) | from_entries;
 def scan($pattern; $flags):
   matches($pattern; "g" + $flags)[] | map(.string) | if length > 1 then .[1:] else .[0] end;
 def scan($pattern): scan($pattern; "");
+
+def sub(pattern; f; flags): replace_matches(pattern; f; flags);
+def sub(pattern; f): replace_matches(pattern; f; "");
+def gsub(pattern; f; flags): replace_matches(pattern; f; "g" + flags);
+def gsub(pattern; f): replace_matches(pattern; f; "g");
 
 def join($separator):
   [.[] | if . == null then "" else tostring end] | .[:-1][] += $separator | add // "";

@@ -19,7 +19,7 @@ pub(super) const NOW: &str = "$__now__";
 const NATIVES: &str = "\
     error_empty path path_value range keys_unsorted key_values first last limit skip \
     floor round ceil utf8bytelength explode implode ascii_downcase ascii_upcase reverse sort \
-    sort_by group_by min_by_or_empty max_by_or_empty startswith endswith ltrimstr rtrimstr \
+    sort_by group_by min_by_or_empty max_by_or_empty startswith endswith \
     trim ltrim rtrim split escape_sh escape_html unescape_html encode_uri decode_uri \
     encode_base64 decode_base64 \
     fromdateiso8601 todateiso8601 strftime gmtime strptime mktime \
@@ -33,8 +33,10 @@ const NATIVES: &str = "\
 static DEFINITIONS: LazyLock<Vec<Def>> = LazyLock::new(|| {
     let ours =
         load::parse(include_str!("library.jq"), |parser| Parser::defs(parser)).unwrap_or_default();
+    // These rest on a native that is not ours, and `library.jq` has them anew.
+    let is_replaced = |definition: &Def| matches!(definition.name, "sub" | "gsub");
     jaq_core::defs()
-        .chain(jaq_std::defs())
+        .chain(jaq_std::defs().filter(|definition| !is_replaced(definition)))
         .chain(jaq_json::defs())
         .chain(ours)
         .filter(|definition| withheld(definition.name).is_none())

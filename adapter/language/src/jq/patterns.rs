@@ -1,12 +1,12 @@
 //! jq's regular expressions, in place of jaq's, whose `\w` and `i` know only ASCII.
 //!
-//! jaq's definitions of `test`, `match`, `sub`, `split` and the rest are built on these three.
+//! jaq's definitions of `test`, `match`, `split` and the rest are built on these.
 
 use std::cell::RefCell;
 use std::rc::Rc;
 
 use jaq_core::native::{Fun, bome, run, v};
-use jaq_core::{Cv, ValT as _};
+use jaq_core::{Bind, Cv, Exn, ValT as _, ValX, ValXs};
 use jaq_json::{Error, Val, ValR};
 use jaq_std::ValT as _;
 use regex::{Captures, Regex, RegexBuilder};
@@ -22,54 +22,141 @@ thread_local! {
 }
 
 pub(super) fn natives() -> [Fun<Data>; 3] {
+    let with_filter = [Bind::Var(()), Bind::Fun(()), Bind::Var(())];
     [
-        run::<Data>(("matches", v(2), |call| bome(apply(call, Keep::Matches)))),
-        run::<Data>(("split_", v(2), |call| bome(apply(call, Keep::Gaps)))),
-        run::<Data>(("split_matches", v(2), |call| bome(apply(call, Keep::Both)))),
+        run::<Data>(("matches", v(2), |call| bome(matches(call)))),
+        run::<Data>(("split_", v(2), |call| bome(split(call)))),
+        run::<Data>(("replace_matches", with_filter.into(), replace)),
     ]
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Keep {
-    Matches,
-    /// The text around the matches.
-    Gaps,
-    Both,
+fn matches((mut context, input): Cv<Data>) -> ValR {
+    let flags = context.pop_var();
+    let (search, text) = (Search::new(&context.pop_var(), &flags)?, text_of(&input)?);
+    let (mut counted_to, mut characters) = (0, 0);
+    let describe = |groups: Captures| {
+        let start = groups.get_match().start();
+        characters += text[counted_to..start].chars().count();
+        counted_to = start;
+        describe(&search.regex, &groups, characters)
+    };
+    search.run(text).map(describe).collect()
 }
 
-fn apply((mut context, input): Cv<Data>, keep: Keep) -> ValR {
-    let (flags, pattern) = (context.pop_var(), context.pop_var());
-    let flags = if flags == Val::Null {
-        ""
-    } else {
-        text_of(&flags)?
-    };
-    let (regex, text) = (compile(text_of(&pattern)?, flags)?, text_of(&input)?);
-    let most = if flags.contains('g') { usize::MAX } else { 1 };
-    // jq's `$` also matches before a final line break, which most commands' output has.
-    let line = text.strip_suffix('\n').filter(|_| !regex.is_match(text));
-    let found = regex.captures_iter(line.unwrap_or(text));
-    let found = found.filter(|groups| !(flags.contains('n') && groups[0].is_empty()));
-
-    let mut parts = Vec::new();
-    let (mut end, mut characters) = (0, 0);
-    for groups in found.take(most) {
-        let whole = groups.get_match();
-        let gap = &text[end..whole.start()];
-        characters += gap.chars().count();
-        if keep != Keep::Matches {
-            parts.push(gap.to_owned().into());
-        }
-        if keep != Keep::Gaps {
-            parts.push(describe(&regex, &groups, characters)?);
-        }
-        characters += whole.as_str().chars().count();
+/// The text around the matches.
+fn split((mut context, input): Cv<Data>) -> ValR {
+    let flags = context.pop_var();
+    let (search, text) = (Search::new(&context.pop_var(), &flags)?, text_of(&input)?);
+    let (mut gaps, mut end) = (Vec::new(), 0);
+    for whole in search.run(text).map(|groups| groups.get_match()) {
+        gaps.push(&text[end..whole.start()]);
         end = whole.end();
     }
-    if keep != Keep::Matches {
-        parts.push(text[end..].to_owned().into());
+    gaps.push(&text[end..]);
+    Ok(gaps
+        .into_iter()
+        .map(|gap| Val::from(gap.to_owned()))
+        .collect())
+}
+
+/// `sub`, whose filter makes each replacement of the named groups.
+fn replace((mut context, input): Cv<Data>) -> ValXs<Val> {
+    let flags = context.pop_var();
+    let (filter, scope) = context.pop_fun();
+    let pattern = context.pop_var();
+    let replaced = || -> ValX<Vec<String>, Val> {
+        let (search, text) = (Search::new(&pattern, &flags)?, text_of(&input)?);
+        // A filter with several outputs makes a text for each choice among them.
+        let (mut texts, mut end) = (vec![String::with_capacity(text.len())], 0);
+        for groups in search.run(text) {
+            let whole = groups.get_match();
+            let outputs = filter.run((scope.clone(), named_groups(&search.regex, &groups)?));
+            let outputs = outputs.collect::<Result<Vec<_>, Exn<_>>>()?;
+            if outputs.len() != 1 {
+                let copies = |text| std::iter::repeat_n(text, outputs.len());
+                texts = texts.into_iter().flat_map(copies).collect();
+            }
+            for (made, output) in texts.iter_mut().zip(outputs.iter().cycle()) {
+                made.push_str(&text[end..whole.start()]);
+                made.push_str(text_or_empty(output)?);
+            }
+            end = whole.end();
+        }
+        Ok(texts.into_iter().map(|made| made + &text[end..]).collect())
+    };
+    match replaced() {
+        Ok(texts) => Box::new(texts.into_iter().map(|text| Ok(text.into()))),
+        Err(exception) => Box::new(std::iter::once(Err(exception))),
     }
-    Ok(parts.into_iter().collect())
+}
+
+fn named_groups(regex: &Regex, groups: &Captures) -> ValR {
+    let text = |name| groups.name(name).map(|group| group.as_str().to_owned());
+    let entry = |name| {
+        (
+            String::from(name).into(),
+            text(name).map_or(Val::Null, Val::from),
+        )
+    };
+    Val::from_map(regex.capture_names().flatten().map(entry))
+}
+
+/// A pattern with its flags.
+struct Search {
+    regex: Rc<Regex>,
+    is_global: bool,
+    skips_empty: bool,
+}
+
+impl Search {
+    /// The pattern may also be a list of itself and its flags.
+    fn new(pattern: &Val, flags: &Val) -> Result<Self, Error> {
+        let (pattern, flags) = match pattern {
+            Val::Arr(list) if matches!(list.len(), 1 | 2) && text_or_empty(flags)?.is_empty() => {
+                (&list[0], list.get(1).unwrap_or(flags))
+            }
+            _ => (pattern, flags),
+        };
+        let flags = text_or_empty(flags)?;
+        Ok(Self {
+            regex: compile(text_of(pattern)?, flags)?,
+            is_global: flags.contains('g'),
+            skips_empty: flags.contains('n'),
+        })
+    }
+
+    fn run<'t>(&self, text: &'t str) -> impl Iterator<Item = Captures<'t>> {
+        let (mut from, mut last_end) = (0, None);
+        let found = std::iter::from_fn(move || {
+            loop {
+                let groups = self.first(text, from)?;
+                let whole = groups.get_match();
+                from = whole.end();
+                if whole.is_empty() {
+                    from += text[from..].chars().next().map_or(1, char::len_utf8);
+                }
+                let follows_another = last_end.replace(whole.end()) == Some(whole.start());
+                if !(whole.is_empty() && (self.skips_empty || follows_another)) {
+                    return Some(groups);
+                }
+            }
+        });
+        found.take(if self.is_global { usize::MAX } else { 1 })
+    }
+
+    /// jq's `$` also matches before a final line break, which most commands' output has. So the
+    /// text is searched without it, unless a match that takes the break in starts no later.
+    fn first<'t>(&self, text: &'t str, from: usize) -> Option<Captures<'t>> {
+        let search =
+            |text: &'t str| (from <= text.len()).then(|| self.regex.captures_at(text, from))?;
+        let line = text.strip_suffix('\n');
+        let Some(line) = line.filter(|_| self.regex.as_str().contains('$')) else {
+            return search(text);
+        };
+        let to_the_end = search(text).filter(|groups| groups.get_match().end() == text.len());
+        let candidates = to_the_end.into_iter().chain(search(line));
+        candidates.min_by_key(|groups| groups.get_match().start())
+    }
 }
 
 /// The whole match, which is `offset` characters into its text, and then each of its groups.
@@ -126,6 +213,13 @@ fn compile(pattern: &str, flags: &str) -> Result<Rc<Regex>, Error> {
         compiled.insert(key, Rc::clone(&regex));
     });
     Ok(regex)
+}
+
+fn text_or_empty(value: &Val) -> Result<&str, Error> {
+    match value {
+        Val::Null => Ok(""),
+        _ => text_of(value),
+    }
 }
 
 fn text_of(value: &Val) -> Result<&str, Error> {
