@@ -132,6 +132,20 @@ fn durations_are_exact() {
 }
 
 #[test]
+fn a_repeated_key_is_refused_unless_the_input_is_only_text() {
+    let bind = |ty: &str| {
+        let (workflow, _) = crate::parse(&format!("inputs: {{ v: {{ type: {ty} }} }}"));
+        let text = Supplied::Text(r#"{"a": 1, "a": 2}"#.to_owned());
+        workflow.bind_inputs([("v".to_owned(), text)])
+    };
+    for ty in ["{ map: integer }", "{ union: [string, { map: integer }] }"] {
+        let error = bind(ty).unwrap_err().to_string();
+        assert!(error.contains("a key is repeated"), "{ty}: {error}");
+    }
+    assert!(bind("string").unwrap()["v"].is_string());
+}
+
+#[test]
 fn supplied_text_is_read_as_the_declared_type() {
     let (workflow, _) = crate::parse(
         "inputs: { v: { type: string, required: true }, n: { type: integer, default: 1 }, l: { type: { array: bool } } }",
