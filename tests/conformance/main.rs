@@ -7,7 +7,7 @@ mod types;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use holdpoint_test_support::{Project, files_under, spec_dir};
+use holdpoint_test_support::{Project, files_under, list, read_json, spec_dir};
 use serde_json::{Value, json};
 
 #[test]
@@ -19,7 +19,7 @@ fn static_fixtures_get_their_verdicts() {
         248,
         |project, file| {
             let (expected, verdict) = (read_json(file), check(project, &input_beside(file)));
-            let mut wanted = list(&expected["errors"]).iter();
+            let mut wanted = expected.get("errors").into_iter().flat_map(list);
             let agrees = verdict["valid"] == expected["valid"]
                 && wanted.all(|wanted| {
                     list(&verdict["errors"])
@@ -159,12 +159,4 @@ fn input_beside(expectation: &Path) -> PathBuf {
 
 fn is_workflow(name: &str) -> bool {
     name.ends_with(".nika.yaml")
-}
-
-fn read_json(file: &Path) -> Value {
-    serde_json::from_slice(&fs::read(file).unwrap()).unwrap()
-}
-
-fn list(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
 }

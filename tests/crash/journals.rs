@@ -1,6 +1,6 @@
 //! Journals that are torn, altered, or cannot be written.
 
-use holdpoint_test_support::{Process, Project, binary, files_under};
+use holdpoint_test_support::{Project, files_under};
 
 use crate::{SEND, sending};
 
@@ -65,12 +65,7 @@ tasks:
 "#,
     );
     // A limit on the size of files fails a write just as a full disk does.
-    let mut limited = project.program("sh");
-    limited.args([
-        "-c",
-        r#"trap '' XFSZ; ulimit -f 24; exec "$0" run flow.nika"#,
-    ]);
-    let stopped = Process::spawn(limited.arg(binary())).finish();
+    let stopped = project.shell(r#"trap '' XFSZ; ulimit -f 24; exec "$0" run flow.nika"#);
     stopped.assert_status(3).assert_says("storage_unavailable");
     let sent = project.effects("out/sent");
     assert!((1..16).contains(&sent));

@@ -1,9 +1,9 @@
 //! Attaching to a run that another process holds, and to a resident's job.
 
-use holdpoint_test_support::{Process, Project, wait_until};
+use holdpoint_test_support::{Process, Project, text, wait_until};
 use serde_json::{Value, json};
 
-use crate::editor::{Editor, assert_has, text};
+use crate::editor::{Editor, assert_has};
 use crate::workflows::{EFFECTS, FILE, SHIP, SLOW, project};
 
 const AT_GATE: &str = "approval at approve";

@@ -1,8 +1,9 @@
 //! Line, function and data breakpoints, with their conditions, hit counts and log messages.
 
+use holdpoint_test_support::{list, text};
 use serde_json::{Value, json};
 
-use crate::editor::{Editor, assert_has, list, text};
+use crate::editor::{Editor, assert_has};
 use crate::workflows::{FAN, FILE, SHIP, SLOW, chain, family, line_of, project};
 
 /// The summary of every stop from the start of the run to its end.
@@ -118,7 +119,8 @@ fn a_function_breakpoint_names_a_task_an_iteration_or_a_tool() {
     let names =
         ["nika:*", "each[2]", "join", "nobody", "mcp:github/*"].map(|name| json!({"name": name}));
     let set =
-        list(&editor.call("setFunctionBreakpoints", json!({"breakpoints": names}))["breakpoints"]);
+        list(&editor.call("setFunctionBreakpoints", json!({"breakpoints": names}))["breakpoints"])
+            .to_vec();
     let verified: Vec<_> = set
         .iter()
         .map(|breakpoint| breakpoint["verified"] == true)

@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::editor::{Editor, list};
+use crate::editor::Editor;
 use crate::workflows::{chain, line_of};
-use holdpoint_test_support::Project;
+use holdpoint_test_support::{Project, list};
 
 /// Replays a recording, with this session's paths and handles. Returns the reason of each stop.
 fn replay(recording: &str) -> Vec<Value> {

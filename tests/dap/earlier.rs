@@ -1,8 +1,9 @@
 //! Stepping back out of a resumed run's journal, into those that it resumed.
 
+use holdpoint_test_support::text;
 use serde_json::json;
 
-use crate::editor::{Editor, assert_has, text};
+use crate::editor::{Editor, assert_has};
 use crate::workflows::{BROKEN, EFFECTS, FILE, SHIP, project};
 
 #[test]

@@ -1,9 +1,8 @@
 //! A small editor that drives `holdpoint dap`.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::io::{BufRead, Read};
 
-use holdpoint_test_support::{Process, Project};
+use holdpoint_test_support::{Process, Project, column, framed, list, read_framed, text};
 use serde_json::{Value, json};
 
 use crate::schema;
@@ -55,10 +54,7 @@ impl<'a> Editor<'a> {
 
     /// Writes all the messages at once.
     pub(crate) fn write(&mut self, messages: &[Value]) {
-        let frame = |message: &Value| {
-            let content = message.to_string();
-            format!("Content-Length: {}\r\n\r\n{content}", content.len())
-        };
+        let frame = |message: &Value| framed(&message.to_string());
         self.process
             .send(messages.iter().map(frame).collect::<String>());
     }
@@ -135,18 +131,8 @@ impl<'a> Editor<'a> {
     /// The next message, or `None` at the end of the output.
     #[track_caller]
     pub(crate) fn read(&mut self) -> Option<Value> {
-        let mut header = String::new();
-        while !header.ends_with("\r\n\r\n") {
-            match self.process.stdout().read_line(&mut header) {
-                Ok(0) => return None,
-                Ok(_) => {}
-                Err(error) => panic!("{error}\n{}", self.output()),
-            }
-        }
-        let length = header.strip_prefix("Content-Length: ").unwrap().trim();
-        let mut content = vec![0; length.parse().unwrap()];
-        self.process.stdout().read_exact(&mut content).unwrap();
-        let message: Value = serde_json::from_slice(&content).unwrap();
+        let message = read_framed(self.process.stdout());
+        let message = message.unwrap_or_else(|error| panic!("{error}\n{}", self.output()))?;
         let faults = schema::faults(&message);
         assert!(faults.is_empty(), "{faults:?} in {message}");
         assert_eq!(message["seq"], self.received.len() + 1);
@@ -258,7 +244,7 @@ impl<'a> Editor<'a> {
             .collect();
         let arguments =
             json!({"source": {"path": self.project.path(file)}, "breakpoints": breakpoints});
-        list(&self.call("setBreakpoints", arguments)["breakpoints"])
+        list(&self.call("setBreakpoints", arguments)["breakpoints"]).to_vec()
     }
 
     #[track_caller]
@@ -332,7 +318,7 @@ impl<'a> Editor<'a> {
 
     #[track_caller]
     pub(crate) fn stack(&mut self, thread: &Value) -> Vec<Value> {
-        list(&self.call("stackTrace", json!({"threadId": thread}))["stackFrames"])
+        list(&self.call("stackTrace", json!({"threadId": thread}))["stackFrames"]).to_vec()
     }
 
     #[track_caller]
@@ -342,7 +328,7 @@ impl<'a> Editor<'a> {
 
     #[track_caller]
     pub(crate) fn scopes(&mut self, frame: &Value) -> Vec<Value> {
-        list(&self.call("scopes", json!({"frameId": frame}))["scopes"])
+        list(&self.call("scopes", json!({"frameId": frame}))["scopes"]).to_vec()
     }
 
     /// The scope of this name in the innermost frame, or a variable down a path from it.
@@ -358,7 +344,7 @@ impl<'a> Editor<'a> {
     #[track_caller]
     pub(crate) fn children(&mut self, parent: &Value) -> Vec<Value> {
         let arguments = json!({"variablesReference": parent["variablesReference"]});
-        list(&self.call("variables", arguments)["variables"])
+        list(&self.call("variables", arguments)["variables"]).to_vec()
     }
 
     /// What is shown under a scope or a variable, by name.
@@ -376,35 +362,15 @@ impl<'a> Editor<'a> {
 
     #[track_caller]
     pub(crate) fn gates(&mut self) -> Vec<Value> {
-        list(&self.call("holdpoint/gates", Value::Null)["gates"])
+        list(&self.call("holdpoint/gates", Value::Null)["gates"]).to_vec()
     }
-}
-
-#[track_caller]
-pub(crate) fn text(value: &Value) -> &str {
-    value
-        .as_str()
-        .unwrap_or_else(|| panic!("{value} is not text"))
-}
-
-#[track_caller]
-pub(crate) fn list(value: &Value) -> Vec<Value> {
-    value
-        .as_array()
-        .unwrap_or_else(|| panic!("{value} is not a list"))
-        .clone()
-}
-
-/// The text under `key` in each item.
-pub(crate) fn column<'a>(items: &'a [Value], key: &str) -> Vec<&'a str> {
-    items.iter().map(|item| text(&item[key])).collect()
 }
 
 #[track_caller]
 pub(crate) fn named(items: &[Value], name: &str) -> Value {
     let found = items.iter().find(|item| item["name"] == name);
     found
-        .unwrap_or_else(|| panic!("no {name} among {:?}", column(items, "name")))
+        .unwrap_or_else(|| panic!("no {name} among {:?}", column(items, "/name")))
         .clone()
 }
 

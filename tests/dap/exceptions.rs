@@ -1,9 +1,9 @@
 //! The exception filters, `exceptionInfo` and `why`.
 
-use holdpoint_test_support::Project;
+use holdpoint_test_support::{Project, text};
 use serde_json::{Value, json};
 
-use crate::editor::{Editor, assert_has, text};
+use crate::editor::{Editor, assert_has};
 use crate::stepping::FLAKY;
 use crate::workflows::{BROKEN, EFFECTS, SHIP, frames, project};
 

@@ -1,9 +1,9 @@
 //! Gates as paused frames, and answers that count once.
 
-use holdpoint_test_support::{Project, wait_until};
+use holdpoint_test_support::{Project, column, list, text, wait_until};
 use serde_json::{Value, json};
 
-use crate::editor::{Editor, assert_has, column, list, named, text};
+use crate::editor::{Editor, assert_has, named};
 use crate::workflows::{EFFECTS, SHIP, SLOW, frames, project, two_gates};
 
 const AT_GATE: &str = "approval at approve";
@@ -97,7 +97,7 @@ fn a_doubled_answer_never_reaches_the_gate_ahead_or_beside() {
         assert_eq!(editor.go("continue"), "approval at ask_right");
         let again = editor.request("holdpoint/answer", answer);
         assert_eq!(again["body"]["error"]["variables"]["code"], "gate_settled");
-        assert_eq!(column(&editor.gates(), "task"), ["ask_right"]);
+        assert_eq!(column(&editor.gates(), "/task"), ["ask_right"]);
         assert_eq!(project.effects("out/right"), 0);
     }
 }
@@ -108,7 +108,7 @@ fn parallel_gates_are_answered_in_any_order_and_release_only_their_own_work() {
         let project = project(&two_gates(false));
         let mut editor = Editor::stopped(&project, json!({}), "approval at ask_left");
         let gates = editor.gates();
-        assert_eq!(column(&gates, "task"), ["ask_left", "ask_right"]);
+        assert_eq!(column(&gates, "/task"), ["ask_left", "ask_right"]);
         let ticket = &gates[usize::from(first == "right")]["ticket"];
         editor.call(
             "holdpoint/answer",
@@ -134,9 +134,9 @@ fn other_gates_and_calls_are_threads_to_inspect_and_answer() {
     let project =
         project(&(two_gates(false).replace("fs: {", r#"fs: { read: ["out/**"],"#) + slow));
     let mut editor = Editor::stopped(&project, json!({}), "approval at ask_left");
-    let threads = list(&editor.call("threads", Value::Null)["threads"]);
+    let threads = list(&editor.call("threads", Value::Null)["threads"]).to_vec();
     assert_eq!(
-        column(&threads, "name"),
+        column(&threads, "/name"),
         ["pair", "ask_right · waits for an answer", "wait · running"]
     );
     assert_eq!(editor.stack(&threads[2]["id"])[0]["name"], "wait");
@@ -150,7 +150,7 @@ fn other_gates_and_calls_are_threads_to_inspect_and_answer() {
     let approve = json!({"expression": "approve", "frameId": frame, "context": "repl"});
     editor.call("evaluate", approve.clone());
     assert_has(&editor.refusal("evaluate", approve), "no_gate_waiting");
-    assert_eq!(column(&editor.gates(), "task"), ["ask_left"]);
+    assert_eq!(column(&editor.gates(), "/task"), ["ask_left"]);
     project.write("out/go", "");
 }
 

@@ -1,9 +1,9 @@
 //! The settings of `launch`, and `restart`.
 
-use holdpoint_test_support::ModelServer;
+use holdpoint_test_support::{ModelServer, column, list};
 use serde_json::{Value, json};
 
-use crate::editor::{Editor, assert_has, column, list};
+use crate::editor::{Editor, assert_has};
 use crate::workflows::{FILE, SHIP, chain, family, frames, line_of, project};
 
 #[test]
@@ -151,7 +151,7 @@ fn the_loaded_sources_are_the_workflow_and_its_children() {
     let project = family();
     let sources = Editor::at_entry(&project).call("loadedSources", Value::Null);
     assert_eq!(
-        column(&list(&sources["sources"]), "name"),
+        column(list(&sources["sources"]), "/name"),
         [FILE, "child.nika"]
     );
 }

@@ -3,7 +3,7 @@
 use std::io::{Read, Write};
 use std::process::Stdio;
 
-use holdpoint_test_support::{Project, Signal, wait_until};
+use holdpoint_test_support::{Project, Signal, framed, wait_until};
 use rustix::process::{Pid, kill_process};
 use serde_json::{Value, json};
 
@@ -158,7 +158,7 @@ fn a_signal_is_heard_while_the_editor_does_not_read() {
     // The refusal repeats the name, so it is far more than a pipe holds.
     let request = json!({"seq": 1, "command": "x".repeat(1 << 20)}).to_string();
     let input = adapter.stdin.as_mut().unwrap();
-    write!(input, "Content-Length: {}\r\n\r\n{request}", request.len()).unwrap();
+    input.write_all(framed(&request).as_bytes()).unwrap();
     adapter
         .stdout
         .as_mut()

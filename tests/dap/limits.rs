@@ -1,17 +1,16 @@
 //! Input past a limit is refused, and costs little memory.
 
-use holdpoint_test_support::Process;
+use holdpoint_test_support::{framed, text};
 use serde_json::{Value, json};
 
-use crate::editor::{Editor, assert_has, text};
+use crate::editor::{Editor, assert_has};
 use crate::workflows::{FILE, SHIP, project};
 
 /// Sends a request whose arguments are this text, and returns why it failed.
 fn refusal_of_text(editor: &mut Editor<'_>, arguments: &str) -> String {
     let request = editor.message("evaluate", "ARGUMENTS".into());
     let content = request.to_string().replace(r#""ARGUMENTS""#, arguments);
-    let frame = format!("Content-Length: {}\r\n\r\n{content}", content.len());
-    editor.process.send(frame);
+    editor.process.send(framed(&content));
     text(&editor.response_to(&request)["message"]).to_owned()
 }
 
@@ -65,13 +64,6 @@ fn piped_input_that_cannot_be_read_parks_the_run_and_says_why() {
     ] {
         let project = project(SHIP).with_file("input", input);
         let script = format!(r#"exec "$0" debug {FILE} < input"#);
-        let mut shell = project.program("sh");
-        shell
-            .args(["-c", &script])
-            .arg(holdpoint_test_support::binary());
-        Process::spawn(&mut shell)
-            .finish()
-            .assert_status(4)
-            .assert_says(why);
+        project.shell(&script).assert_status(4).assert_says(why);
     }
 }

@@ -1,9 +1,9 @@
 //! Stepping back, in a live run and in a replay.
 
-use holdpoint_test_support::spec_dir;
+use holdpoint_test_support::{spec_dir, text};
 use serde_json::{Value, json};
 
-use crate::editor::{Editor, assert_has, text};
+use crate::editor::{Editor, assert_has};
 use crate::stepping::FLAKY;
 use crate::workflows::{BROKEN, EFFECTS, FAN, FILE, SHIP, chain, family, line_of, project};
 

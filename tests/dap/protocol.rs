@@ -1,8 +1,9 @@
 //! The wire: bad messages, stale handles, conventions, and the events that editors may ask for.
 
+use holdpoint_test_support::{column, list, text};
 use serde_json::{Value, json};
 
-use crate::editor::{Editor, assert_has, column, list, text};
+use crate::editor::{Editor, assert_has};
 use crate::workflows::{FILE, SHIP, SLOW, chain, line_of, project};
 
 /// Each is exercised by some test in this folder. A new one needs a test, and then a place here.
@@ -23,7 +24,7 @@ fn only_tested_capabilities_are_advertised() {
     assert_eq!(advertised.join(" "), CAPABILITIES);
     let filters = list(&body["exceptionBreakpointFilters"]);
     assert_eq!(
-        column(&filters, "filter"),
+        column(filters, "/filter"),
         ["fail", "error", "denied", "skip", "effect"]
     );
     assert!(

@@ -1,9 +1,9 @@
 //! Stepping a live run: over, in and out, and pausing it.
 
-use holdpoint_test_support::{ModelServer, Response};
+use holdpoint_test_support::{ModelServer, Response, column, list};
 use serde_json::{Value, json};
 
-use crate::editor::{Editor, assert_has, column, list};
+use crate::editor::{Editor, assert_has};
 use crate::workflows::{FAN, FILE, SLOW, chain, family, frames, line_of, project};
 
 const DIAMOND: &str = r#"nika: diamond
@@ -153,7 +153,7 @@ fn a_child_workflow_has_its_own_frames_and_values() {
     );
     assert_eq!(
         (
-            column(&list(&page["stackFrames"]), "name"),
+            column(list(&page["stackFrames"]), "/name"),
             &page["totalFrames"]
         ),
         (vec!["call"], &json!(3))

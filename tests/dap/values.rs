@@ -1,8 +1,9 @@
 //! Scopes, expressions, and values too large to show at once.
 
+use holdpoint_test_support::{column, list, text};
 use serde_json::{Value, json};
 
-use crate::editor::{Editor, assert_has, column, list, named, text};
+use crate::editor::{Editor, assert_has, named};
 use crate::workflows::{SHIP, chain, project};
 
 const LARGE: &str = r#"nika: large
@@ -29,7 +30,7 @@ tasks:
 fn page(editor: &mut Editor<'_>, parent: &Value, start: usize, count: usize) -> Vec<Value> {
     let reference = &parent["variablesReference"];
     let arguments = json!({"variablesReference": reference, "filter": "indexed", "start": start, "count": count});
-    list(&editor.call("variables", arguments)["variables"])
+    list(&editor.call("variables", arguments)["variables"]).to_vec()
 }
 
 #[test]
@@ -40,10 +41,10 @@ fn the_scopes_hold_what_the_task_sees() {
     let shared = ["Tasks", "Inputs", "Const", "Secrets", "Run"];
     let own = editor.scopes(&frames[0]["id"]);
     assert_eq!(
-        column(&own, "name"),
+        column(&own, "/name"),
         [&["Approval", "Arguments", "With"][..], &shared].concat()
     );
-    assert_eq!(column(&editor.scopes(&frames[1]["id"]), "name"), shared);
+    assert_eq!(column(&editor.scopes(&frames[1]["id"]), "/name"), shared);
     assert_has(&editor.shown(&["With"])["notes"], "Notes for 1.0");
     assert_eq!(editor.shown(&["Inputs"])["version"], r#""1.0""#);
     assert_eq!(editor.shown(&["Const"])["channel"], r#""stable""#);
@@ -62,7 +63,7 @@ fn the_scopes_hold_what_the_task_sees() {
         "evaluate",
         json!({"expression": "approval.releases", "context": "watch"}),
     );
-    assert_eq!(column(&editor.children(&watch), "name"), ["[0]"]);
+    assert_eq!(column(&editor.children(&watch), "/name"), ["[0]"]);
     assert_has(&editor.console_refusal("inputs.nothing"), "nothing");
     assert_has(
         &editor.console_refusal("aprove"),
@@ -118,12 +119,12 @@ fn large_values_preview_at_once_and_page() {
     assert!(text(&long["value"]).ends_with("… (5000000 bytes)"));
     assert_eq!(numbers["indexedVariables"], 100_000);
     assert_eq!(
-        column(&page(&mut editor, &numbers, 99_998, 5), "value"),
+        column(&page(&mut editor, &numbers, 99_998, 5), "/value"),
         ["99998", "99999"]
     );
     assert!(page(&mut editor, &numbers, 200_000, 5).is_empty());
     assert_eq!(
-        column(&page(&mut editor, &long, 2499, 5), "name"),
+        column(&page(&mut editor, &long, 2499, 5), "/name"),
         ["[4998000..5000000]"]
     );
 
@@ -166,15 +167,16 @@ fn the_console_completes_commands_tasks_and_fields() {
     let mut complete = |typed: &str| {
         let column = typed.encode_utf16().count() + 1;
         list(&editor.call("completions", json!({"text": typed, "column": column}))["targets"])
+            .to_vec()
     };
-    assert_eq!(column(&complete("appr"), "label"), ["approve", "approval"]);
+    assert_eq!(column(&complete("appr"), "/label"), ["approve", "approval"]);
     assert_eq!(
-        column(&complete("why "), "label"),
+        column(&complete("why "), "/label"),
         ["draft", "approve", "publish"]
     );
-    assert_eq!(column(&complete("with."), "label"), ["notes"]);
+    assert_eq!(column(&complete("with."), "/label"), ["notes"]);
     let field = complete("'😀' == tasks.draft.ou");
-    assert_eq!(column(&field, "label"), ["output"]);
+    assert_eq!(column(&field, "/label"), ["output"]);
     assert_eq!(
         (&field[0]["start"], &field[0]["length"]),
         (&json!(21), &json!(2))

@@ -2,9 +2,10 @@
 //!
 //! `SEEDS=500` runs more of them.
 
+use holdpoint_test_support::text;
 use serde_json::{Value, json};
 
-use crate::editor::{Editor, text};
+use crate::editor::Editor;
 use crate::workflows::{EFFECTS, FILE, family};
 
 const MEDLEY: &str = r#"nika: medley

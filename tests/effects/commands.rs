@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use holdpoint_test_support::{Project, Run, wait_until};
 use serde_json::{Value, json};
 
-use crate::one_task::{FILE, assert_fails, is_alive, output, run, shell, write};
+use crate::one_task::{FILE, assert_fails, output, run, shell, write};
 
 fn exec(exec: &Value) -> Run {
     run(&Project::new(), json!({}), &json!({"exec": exec}))
@@ -132,7 +132,7 @@ fn with_out() -> (Project, Value) {
 fn a_daemon_ends_with_its_command() {
     let (project, permits) = with_out();
     shell(&project, permits, DAEMON).assert_status(0);
-    assert!(!is_alive(&project, "out/daemon"));
+    assert!(!project.has_processes("out/daemon"));
 }
 
 #[test]
@@ -140,7 +140,7 @@ fn a_timeout_ends_everything_that_a_command_started() {
     let (project, permits) = with_out();
     let task = json!({"timeout": "2s", "exec": {"shell": format!("{DAEMON}; sleep 60")}});
     assert_fails(&run(&project, permits, &task), "NIKA-TIMEOUT-001", "");
-    wait_until("the daemon ends", || !is_alive(&project, "out/daemon"));
+    project.await_processes_gone("out/daemon");
 }
 
 #[test]
@@ -151,9 +151,8 @@ fn nothing_outlives_a_killed_run() {
     let holdpoint = project.spawn(&["run", FILE]);
     wait_until("the daemon starts", || project.path("out/daemon").exists());
     holdpoint.kill();
-    wait_until("both end", || {
-        !is_alive(&project, "out/daemon") && !is_alive(&project, "out/shell")
-    });
+    project.await_processes_gone("out/daemon");
+    project.await_processes_gone("out/shell");
     wait_until("the scratch folder goes", || {
         !project.path(project.read("out/scratch").trim()).exists()
     });

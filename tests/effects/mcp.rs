@@ -3,7 +3,7 @@
 use holdpoint_test_support::{ModelServer, Project, Response, wait_until};
 use serde_json::{Value, json};
 
-use crate::one_task::{FILE, assert_fails, is_alive, output, run, write};
+use crate::one_task::{FILE, assert_fails, output, run, write};
 
 fn with_server(project: Project, entry: &Value) -> Project {
     project.with_file(
@@ -98,7 +98,7 @@ fn a_server_that_ignores_its_input_ends_with_a_killed_run() {
     let holdpoint = project.spawn(&["run", FILE]);
     wait_until("the server starts", || project.path("server").exists());
     holdpoint.kill();
-    wait_until("the server ends", || !is_alive(&project, "server"));
+    project.await_processes_gone("server");
 }
 
 #[test]

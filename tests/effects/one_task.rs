@@ -23,7 +23,7 @@ pub(crate) fn shell(project: &Project, permits: Value, line: &str) -> Run {
 
 #[track_caller]
 pub(crate) fn output(run: &Run) -> Value {
-    run.assert_status(0).outcome("only")["payload"]["value"].take()
+    run.assert_status(0).value("only")
 }
 
 /// Asserts that the task failed with `code`, in a message that has `words`.
@@ -35,11 +35,4 @@ pub(crate) fn assert_fails(run: &Run, code: &str, words: &str) {
         error["message"].as_str().unwrap().contains(words),
         "{error}"
     );
-}
-
-/// Whether the process whose id is in `file` is still there.
-pub(crate) fn is_alive(project: &Project, file: &str) -> bool {
-    std::path::Path::new("/proc")
-        .join(project.read(file).trim())
-        .exists()
 }

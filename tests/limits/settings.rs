@@ -1,6 +1,6 @@
 //! Files of settings and secrets.
 
-use holdpoint_test_support::Project;
+use holdpoint_test_support::{Project, framed};
 use serde_json::json;
 
 use crate::capped::{assert_fails, spawn, write_vast};
@@ -47,11 +47,7 @@ fn an_env_file_has_a_size() {
     for (seq, (command, arguments)) in (1..).zip(requests) {
         let request =
             json!({"seq": seq, "type": "request", "command": command, "arguments": arguments});
-        let content = request.to_string();
-        adapter.send(format!(
-            "Content-Length: {}\r\n\r\n{content}",
-            content.len()
-        ));
+        adapter.send(framed(&request.to_string()));
     }
     let refusal = format!(".env: {TOO_LARGE}");
     adapter.finish().assert_status(0).assert_says(&refusal);

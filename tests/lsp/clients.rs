@@ -1,9 +1,9 @@
 //! Sessions that open as four real editors do.
 
-use holdpoint_test_support::Project;
+use holdpoint_test_support::{Project, list, text};
 use serde_json::{Value, json};
 
-use crate::editor::{Editor, FLOW, SAMPLE, VSCODE, each, list, merge, text};
+use crate::editor::{Editor, FLOW, SAMPLE, VSCODE, each, merge};
 
 #[test]
 fn vscode() {

@@ -1,8 +1,9 @@
 //! Completion and signature help, on text as it stands while it is typed.
 
+use holdpoint_test_support::{list, text};
 use serde_json::{Value, json};
 
-use crate::editor::{CURSOR, Editor, FLOW, SAMPLE, each, list, merge, text};
+use crate::editor::{CURSOR, Editor, FLOW, SAMPLE, each, merge};
 
 #[test]
 fn keys_are_those_of_the_block_that_it_lacks() {

@@ -3,10 +3,10 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use holdpoint_test_support::{Project, files_under, spec_dir};
+use holdpoint_test_support::{Project, files_under, list, spec_dir, text};
 use serde_json::{Value, json};
 
-use crate::editor::{CHILD, Editor, FLOW, PARENT, SAMPLE, VSCODE, each, list, number, text};
+use crate::editor::{CHILD, Editor, FLOW, PARENT, SAMPLE, VSCODE, each, number};
 
 const LIB: &str = "lib/child.nika";
 

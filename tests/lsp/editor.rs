@@ -1,10 +1,9 @@
 //! A small editor: it keeps its documents, counts positions for itself and applies edits.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::io::{BufRead, Read};
 use std::ops::Range;
 
-use holdpoint_test_support::{Process, Project};
+use holdpoint_test_support::{Process, Project, column, framed, list, read_framed, text};
 use serde_json::{Value, json};
 
 /// Marks the cursor in a test's text, or in a piece of text to look for.
@@ -370,23 +369,13 @@ impl Editor {
     }
 
     pub(crate) fn send_frame(&mut self, content: &str) {
-        self.server.send(format!(
-            "Content-Length: {}\r\n\r\n{content}",
-            content.len()
-        ));
+        self.server.send(framed(content));
     }
 
     fn receive(&mut self) -> Value {
-        let (output, mut header) = (self.server.stdout(), String::new());
-        while !header.ends_with("\r\n\r\n") {
-            assert_ne!(
-                output.read_line(&mut header).unwrap(),
-                0,
-                "the server ended"
-            );
-        }
-        let length = header.strip_prefix("Content-Length: ").unwrap();
-        serde_json::from_reader(output.take(length.trim().parse().unwrap())).unwrap()
+        read_framed(self.server.stdout())
+            .unwrap()
+            .expect("the server ended")
     }
 }
 
@@ -399,20 +388,6 @@ pub(crate) fn merge(mut object: Value, more: Value) -> Value {
     object
 }
 
-#[track_caller]
-pub(crate) fn list(value: &Value) -> &[Value] {
-    value
-        .as_array()
-        .unwrap_or_else(|| panic!("not a list: {value}"))
-}
-
-#[track_caller]
-pub(crate) fn text(value: &Value) -> &str {
-    value
-        .as_str()
-        .unwrap_or_else(|| panic!("not text: {value}"))
-}
-
 pub(crate) fn number(value: &Value) -> usize {
     value.as_u64().unwrap().try_into().unwrap()
 }
@@ -420,8 +395,5 @@ pub(crate) fn number(value: &Value) -> usize {
 /// The text at `pointer` in each item of a list.
 #[track_caller]
 pub(crate) fn each<'a>(items: &'a Value, pointer: &str) -> Vec<&'a str> {
-    list(items)
-        .iter()
-        .map(|item| text(item.pointer(pointer).expect(pointer)))
-        .collect()
+    column(list(items), pointer)
 }

@@ -1,8 +1,9 @@
 //! Quick fixes, applied as an editor applies them.
 
+use holdpoint_test_support::list;
 use serde_json::{Value, json};
 
-use crate::editor::{Editor, FLOW, SAMPLE, each, list, merge};
+use crate::editor::{Editor, FLOW, SAMPLE, each, merge};
 
 #[test]
 fn the_nearest_name() {

@@ -1,8 +1,9 @@
 //! Documentation and types under the cursor.
 
+use holdpoint_test_support::text;
 use serde_json::Value;
 
-use crate::editor::{CHILD, Editor, FLOW, SAMPLE, text};
+use crate::editor::{CHILD, Editor, FLOW, SAMPLE};
 
 #[test]
 fn keys_tools_and_words_are_documented() {

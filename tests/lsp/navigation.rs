@@ -1,8 +1,9 @@
 //! Definitions, references, symbols, the call hierarchy and links.
 
+use holdpoint_test_support::list;
 use serde_json::{Value, json};
 
-use crate::editor::{Editor, FLOW, SAMPLE, each, list, merge};
+use crate::editor::{Editor, FLOW, SAMPLE, each, merge};
 
 #[test]
 fn a_name_leads_to_its_declaration() {

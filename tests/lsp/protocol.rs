@@ -1,9 +1,9 @@
 //! The session's life, and messages that are wrong.
 
-use holdpoint_test_support::Project;
+use holdpoint_test_support::{Project, text};
 use serde_json::{Value, json};
 
-use crate::editor::{Editor, FLOW, SAMPLE, merge, text};
+use crate::editor::{Editor, FLOW, SAMPLE, merge};
 
 #[test]
 fn exit_with_no_shutdown_ends_the_process_while_its_input_is_open() {

@@ -1,8 +1,9 @@
 //! Renames, and those that are refused.
 
+use holdpoint_test_support::text;
 use serde_json::{Value, json};
 
-use crate::editor::{CHILD, Editor, FLOW, PARENT, SAMPLE, merge, text};
+use crate::editor::{CHILD, Editor, FLOW, PARENT, SAMPLE, merge};
 
 #[test]
 fn a_task_is_renamed_and_a_binding_of_its_name_is_not() {

@@ -1,9 +1,9 @@
 //! Real runs, shown in the text.
 
-use holdpoint_test_support::{Project, wait_until};
+use holdpoint_test_support::{Project, list, text, wait_until};
 use serde_json::{Value, json};
 
-use crate::editor::{CHILD, Editor, FLOW, PARENT, SAMPLE, VSCODE, each, list, number, text};
+use crate::editor::{CHILD, Editor, FLOW, PARENT, SAMPLE, VSCODE, each, number};
 use crate::hover::says;
 
 const GATED: &str = r#"nika: gated

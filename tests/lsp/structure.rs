@@ -1,8 +1,9 @@
 //! Folding, selection ranges, semantic tokens and inline values.
 
+use holdpoint_test_support::{list, text};
 use serde_json::{Value, json};
 
-use crate::editor::{Editor, FLOW, SAMPLE, each, list, merge, number, text};
+use crate::editor::{Editor, FLOW, SAMPLE, each, merge, number};
 
 #[test]
 fn blocks_and_block_scalars_fold() {

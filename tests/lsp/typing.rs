@@ -2,10 +2,10 @@
 
 use std::fs;
 
-use holdpoint_test_support::{files_under, repository};
+use holdpoint_test_support::{files_under, list, repository};
 use serde_json::json;
 
-use crate::editor::{Editor, FLOW, SAMPLE, list, merge};
+use crate::editor::{Editor, FLOW, SAMPLE, merge};
 
 const AT_A_PLACE: [&str; 9] = [
     "completion",

@@ -2,9 +2,7 @@
 
 use std::fs;
 
-use holdpoint_test_support::{
-    ModelServer, Output, Process, Project, binary, files_under, wait_until,
-};
+use holdpoint_test_support::{ModelServer, Output, Project, files_under, wait_until};
 
 use crate::{EFFECTS, order, receipt_of, shop};
 
@@ -15,9 +13,7 @@ fn request(project: &Project, action: &str) -> Output {
 /// Pastes a reply's next step into a shell.
 fn follow(project: &Project, next: &serde_json::Value) -> Output {
     let line = next.as_str().unwrap().strip_prefix("holdpoint").unwrap();
-    let mut shell = project.program("sh");
-    shell.args(["-c", &format!("\"$0\" {line}")]).arg(binary());
-    Process::spawn(&mut shell).finish()
+    project.shell(&format!("\"$0\" {line}"))
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 
-use holdpoint_test_support::{ModelServer, Process, Project, Run, binary};
+use holdpoint_test_support::{ModelServer, Run};
 
 use crate::{EFFECTS, shop};
 
@@ -25,19 +25,12 @@ tasks:
     exec: { shell: "echo second >> out/effects" }
 "#;
 
-/// Runs `script` in a shell, in which `$0` is the binary.
-fn run_in_shell(project: &Project, script: &str) -> Run {
-    let mut shell = project.program("sh");
-    shell.args(["-c", script]).arg(binary());
-    Run::parse(Process::spawn(&mut shell).finish())
-}
-
 #[test]
 fn a_disk_that_fills_stops_the_run_and_leaves_a_journal_that_resumes() {
     let project = shop(&ModelServer::echo()).with_file("bulky.nika", BULKY);
     // With its signal ignored, a limit on file size fails a write part way, as a full disk does.
     let script = r#"trap '' XFSZ; ulimit -f 20; exec "$0" run --json bulky.nika"#;
-    let stopped = run_in_shell(&project, script);
+    let stopped = Run::parse(project.shell(script));
     stopped
         .assert_refused("storage_unavailable")
         .assert_says("holdpoint run bulky.nika --resume .nika/traces/");
@@ -68,10 +61,8 @@ fn a_read_only_folder_shows_no_gate_and_starts_no_effect() {
         ""
     };
     let runs = ["gated.nika", "order.nika"].map(|file| {
-        run_in_shell(
-            &project,
-            &format!(r#"exec {unprivileged} "$0" run --json {file}"#),
-        )
+        let script = format!(r#"exec {unprivileged} "$0" run --json {file}"#);
+        Run::parse(project.shell(&script))
     });
     set_mode(0o700).unwrap();
 

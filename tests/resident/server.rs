@@ -166,5 +166,5 @@ impl Api {
 
 #[track_caller]
 pub(crate) fn text(value: &Value) -> String {
-    value.as_str().unwrap().to_owned()
+    holdpoint_test_support::text(value).to_owned()
 }

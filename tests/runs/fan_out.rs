@@ -162,14 +162,7 @@ fn more_items_than_max_items_start_nothing() {
 #[test]
 fn an_unbounded_fan_out_of_commands_fits_the_usual_limit_on_open_files() {
     let project = Project::new().with_flow(COUNTED);
-    let mut command = project.program("sh");
-    command.args([
-        "-c",
-        r#"ulimit -n 1024 && exec "$0" run flow.nika --var count=500"#,
-    ]);
-    command.arg(holdpoint_test_support::binary());
-    holdpoint_test_support::Process::spawn(&mut command)
-        .finish()
-        .assert_status(0);
+    let script = r#"ulimit -n 1024 && exec "$0" run flow.nika --var count=500"#;
+    project.shell(script).assert_status(0);
     assert_eq!(project.effects("out/ran"), 500);
 }

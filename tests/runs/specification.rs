@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use holdpoint_test_support::{Frame, Project, Run, files_under, spec_dir};
+use holdpoint_test_support::{Frame, Project, Run, files_under, read_json, spec_dir};
 use serde_json::{Value, json};
 
 /// Every conformance file whose name ends with `suffix`.
@@ -11,10 +11,6 @@ fn fixtures(suffix: &str) -> Vec<PathBuf> {
     let mut files = files_under(&spec_dir().join("conformance"));
     files.retain(|file| file.to_str().unwrap().ends_with(suffix));
     files
-}
-
-fn read_json(path: &Path) -> Value {
-    serde_json::from_slice(&fs::read(path).unwrap()).unwrap()
 }
 
 fn project_beside(file: &Path) -> Project {

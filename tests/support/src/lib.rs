@@ -4,6 +4,8 @@
 
 #![expect(clippy::missing_panics_doc, reason = "a panic is how a test fails")]
 
+mod framing;
+mod json;
 mod model;
 mod output;
 mod process;
@@ -12,6 +14,8 @@ mod project;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+pub use framing::{framed, read_framed};
+pub use json::{column, list, read_json, text};
 pub use model::{ModelServer, Response};
 pub use output::{Frame, Output, Run};
 pub use process::{Process, Signal};

@@ -148,11 +148,17 @@ impl Project {
     /// Waits for the end of each process whose id is a line of `path`.
     #[track_caller]
     pub fn await_processes_gone(&self, path: &str) {
-        for id in self.read(path).lines() {
-            // A process that has ended, and that nobody has reaped, has no command line.
-            let command = || fs::read(format!("/proc/{id}/cmdline")).unwrap_or_default();
-            wait_until(&format!("process {id} is gone"), || command().is_empty());
-        }
+        wait_until(&format!("the processes in {path} are gone"), || {
+            !self.has_processes(path)
+        });
+    }
+
+    /// Whether any process whose id is a line of `path` is still there.
+    #[track_caller]
+    pub fn has_processes(&self, path: &str) -> bool {
+        // A process that has ended, and that nobody has reaped, has no command line.
+        let command = |id| fs::read(format!("/proc/{id}/cmdline")).unwrap_or_default();
+        self.read(path).lines().any(|id| !command(id).is_empty())
     }
 
     /// The gates that wait, as `holdpoint gates --json` lists them.
@@ -226,6 +232,11 @@ impl Project {
     /// Runs `holdpoint ARGS` to its end, with no input.
     pub fn holdpoint(&self, args: &[&str]) -> Output {
         self.spawn(args).finish()
+    }
+
+    /// Runs a shell script to its end, with no input. In it, `"$0"` is the binary.
+    pub fn shell(&self, script: &str) -> Output {
+        Process::spawn(self.program("sh").args(["-c", script]).arg(binary())).finish()
     }
 
     /// Runs `holdpoint run --json ARGS` to its end.
