@@ -1,40 +1,12 @@
-//! JSON text: its shape, for holding it to a limit before any value is built, and its value.
+//! Reads JSON into a value without losing any of it in silence.
 
 use std::fmt;
 
 use serde::de::{Deserialize, DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
 
+use super::unquoted;
 use crate::storable::RESERVED_KEY;
-
-/// The most values in a client's message. One takes dozens of times more memory than its text.
-pub const MAX_VALUES: usize = 500_000;
-
-/// Whether more than [`MAX_VALUES`] values are inside `text`.
-pub fn has_too_many_values(text: &str) -> bool {
-    text.len() > MAX_VALUES && count_values(text) > MAX_VALUES
-}
-
-/// An empty list or object holds one.
-fn count_values(text: &str) -> usize {
-    let opens_a_value = |byte: &u8| matches!(byte, b',' | b'[' | b'{');
-    unquoted(text).filter(opens_a_value).count()
-}
-
-/// The bytes of `text` that lie outside its strings. Its syntax is for a parser to judge.
-pub fn unquoted(text: &str) -> impl Iterator<Item = u8> {
-    let (mut bytes, mut is_quoted) = (text.bytes(), false);
-    std::iter::from_fn(move || {
-        loop {
-            match bytes.next()? {
-                b'"' => is_quoted = !is_quoted,
-                b'\\' => _ = bytes.next(),
-                _ if is_quoted => {}
-                byte => return Some(byte),
-            }
-        }
-    })
-}
 
 /// Reads JSON text, unless the value would lose a part of it: a repeated key, or an integer's digits.
 pub fn parse_exact(text: &str) -> Result<Value, serde_json::Error> {
@@ -195,11 +167,6 @@ impl Visitor<'_> for Key<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn what_is_inside_a_string_is_not_counted_as_values() {
-        assert_eq!(count_values(r#"{"a,\"[": [1, "\\", "{,}"], "b": 2}"#), 5);
-    }
 
     #[test]
     fn what_a_value_would_lose_is_refused() {
