@@ -52,6 +52,7 @@ def main() -> int:
         parser.error("the peers run only where there is no network")
     settings = Settings(args.binary.resolve(), args.peers and args.peers.resolve(), args.quick)
     chosen = args.only or [*PARTS, *TABLES]
+    evict(settings.binary)
 
     results: list[rows.Row] = []
     for name in filter(PARTS.__contains__, chosen):
@@ -64,6 +65,17 @@ def main() -> int:
         header, measure = TABLES[name]
         print(rows.table(header, list(measure(settings))), end="\n\n", flush=True)
     return int(any(row.missed() for row in results) and not args.quick)
+
+
+def evict(binary: Path) -> None:
+    """Has the binary read from disk, as an installed one is.
+
+    A linker leaves its output in the system's cache in blocks of 2 MiB, and a process that touches
+    one page of a block counts all of it as its memory.
+    """
+    with binary.open("rb") as file:
+        os.fsync(file)
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 def restart_on_loopback() -> None:
