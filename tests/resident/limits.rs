@@ -178,6 +178,15 @@ fn oversized_and_malformed_requests_are_refused() {
     server
         .submit("k", &named(deep))
         .assert_refused(400, "malformed_request");
+    for inputs in [
+        r#"{"name": "a", "name": "b"}"#,
+        r#"{"name": 12345678901234567890123}"#,
+    ] {
+        let body = format!(r#"{{"workflow": "hello.nika", "inputs": {inputs}}}"#);
+        server
+            .send("POST /v1/jobs", &[("Idempotency-Key", "k")], &body)
+            .assert_refused(422, "inexact_value");
+    }
     for key in ["", &"k".repeat(256)] {
         server
             .submit(key, &hello)

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::builder::NonEmptyStringValueParser;
 use holdpoint_protocol::Step;
+use holdpoint_protocol::json::parse_exact;
 use holdpoint_runtime::{Given, Launch, RequestId, Resume, Start, Workflow};
 use serde_json::Value;
 
@@ -163,7 +164,7 @@ fn by_step<T>(pairs: Vec<(String, String)>, read: impl Fn(String) -> T) -> Vec<(
 
 /// The value of an `--assume`: JSON, or else text.
 pub(super) fn assumed_output(text: String) -> Value {
-    text.parse().unwrap_or(Value::String(text))
+    parse_exact(&text).unwrap_or(Value::String(text))
 }
 
 pub(super) fn pair(text: &str) -> Result<(String, String), &'static str> {

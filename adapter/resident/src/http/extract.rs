@@ -1,5 +1,6 @@
 //! Reads the parts of a request within limits, and refuses in the API's own form.
 
+use std::fmt::Display;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -7,8 +8,10 @@ use axum::body::{Body, Bytes, HttpBody};
 use axum::extract::{FromRequestParts, Path};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode};
+use holdpoint_protocol::json::parse_exact;
+use holdpoint_protocol::resident::Problem;
+use holdpoint_protocol::storable;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
 
 use super::{ApiError, Result};
 use crate::shared::Shared;
@@ -82,22 +85,20 @@ pub(super) async fn bytes(body: Body) -> Result<Bytes> {
 
 /// Reads a JSON object whatever its `Content-Type`, so that a plain `curl -d` works.
 pub(super) fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-    let malformed = |error| ApiError::malformed(format!("in the body: {error}"));
-    let value: Value = serde_json::from_slice(bytes).map_err(malformed)?;
-    if !value.is_object() || depth(&value) > MAX_DEPTH {
+    let malformed = |error: &dyn Display| ApiError::malformed(format!("in the body: {error}"));
+    let text = str::from_utf8(bytes).map_err(|error| malformed(&error))?;
+    let value = parse_exact(text.trim_start_matches('\u{feff}')).map_err(|error| {
+        if error.is_data() {
+            Problem::new("inexact_value", format!("in the body: {error}")).into()
+        } else {
+            malformed(&error)
+        }
+    })?;
+    if !value.is_object() || storable::check(&value, MAX_DEPTH).is_err() {
         let message = format!("the body must be a JSON object, at most {MAX_DEPTH} levels deep");
         return Err(ApiError::malformed(message));
     }
-    serde_json::from_value(value).map_err(malformed)
-}
-
-fn depth(value: &Value) -> usize {
-    match value {
-        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
-        Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),
-        _ => 0,
-    }
+    serde_json::from_value(value).map_err(|error| malformed(&error))
 }
 
 pub(super) async fn json<T: DeserializeOwned>(body: Body) -> Result<T> {

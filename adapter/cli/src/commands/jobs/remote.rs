@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use holdpoint_client::{Client, Endpoint, Error};
+use holdpoint_protocol::json::parse_exact;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
@@ -117,7 +118,7 @@ pub(crate) struct Inputs {
     var: Vec<(String, String)>,
 
     /// Give inputs as a JSON object
-    #[arg(long, value_name = "JSON", value_parser = str::parse::<Map<String, Value>>)]
+    #[arg(long, value_name = "JSON", value_parser = object)]
     inputs: Option<Map<String, Value>>,
 }
 
@@ -126,4 +127,8 @@ impl Inputs {
         let vars = self.var.into_iter().collect();
         (self.inputs.unwrap_or_default(), vars)
     }
+}
+
+fn object(text: &str) -> Result<Map<String, Value>, serde_json::Error> {
+    serde_json::from_value(parse_exact(text)?)
 }
