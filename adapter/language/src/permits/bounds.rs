@@ -17,7 +17,7 @@ pub type Tools = Bounds<ToolPlane>;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Bounds<P> {
     entries: Vec<String>,
-    /// The position of the last entry with each canonical text.
+    /// The position of the last entry, grant or denial, with each canonical text.
     exact: FxHashMap<String, usize>,
     /// Patterns with their positions, by the text that every match starts with.
     patterns: FxHashMap<String, Vec<(usize, String)>>,
@@ -93,9 +93,10 @@ impl<P: Plane> Bounds<P> {
             .max()
     }
 
-    /// Whether an entry spells out `name`, rather than covering it with a pattern.
+    /// Whether `name` is admitted and a grant spells it out, rather than covering it with a pattern.
     pub fn names(&self, name: &str) -> bool {
-        self.exact.contains_key(P::canonical(name).as_ref()) && self.admits(name)
+        let spelt = self.exact.get(P::canonical(name).as_ref());
+        spelt.is_some_and(|&position| self.allows(position)) && self.admits(name)
     }
 
     /// The grants of either list that the other covers, with the denials of both.

@@ -283,6 +283,41 @@ fn a_child_never_gets_more_than_both_lists_give_nor_less_than_one_that_they_shar
 }
 
 #[test]
+fn a_denial_does_not_name_a_host() {
+    for list in [&["!127.0.0.1", "*"][..], &["127.0.0.1", "!127.0.0.1", "*"]] {
+        assert_eq!(code(hosts(list).check_host("127.0.0.1")), "NIKA-SEC-005");
+    }
+}
+
+#[test]
+fn a_child_has_the_hosts_that_both_lists_give_and_names_no_loopback_that_either_does_not() {
+    const ENTRIES: [&str; 4] = ["*", "127.0.0.1", "localhost", "a.example"];
+    for seed in 0..2_000 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut list = || -> Permits {
+            let length = random.usize(1..5);
+            let entry = |_| {
+                let sign = if random.u8(..3) == 0 { "!" } else { "" };
+                Grant::Host(format!("{sign}{}", ENTRIES[random.usize(..ENTRIES.len())]))
+            };
+            (0..length).map(entry).collect()
+        };
+        let (child, parent) = (list(), list());
+        let both = child.within(&parent);
+        let lists = (child.hosts.entries(), parent.hosts.entries());
+        for host in ["127.0.0.1", "localhost", "a.example", "b.example"] {
+            let reaches = |permits: &Permits| permits.check_host(host).is_ok();
+            let is_allowed = reaches(&child) && reaches(&parent);
+            assert_eq!(reaches(&both), is_allowed, "{host} under {lists:?}");
+            if is_loopback_literal(host) {
+                let is_named = child.hosts.names(host) && parent.hosts.names(host);
+                assert_eq!(both.hosts.names(host), is_named, "{host} under {lists:?}");
+            }
+        }
+    }
+}
+
+#[test]
 fn a_child_reaches_loopback_only_if_both_name_it() {
     for (child, parent, expected) in [
         ("localhost", "localhost", "ok"),
