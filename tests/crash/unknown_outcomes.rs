@@ -44,6 +44,14 @@ fn assume_takes_the_given_output_and_a_later_resume_keeps_it() {
 }
 
 #[test]
+fn an_assumed_output_whose_digits_would_be_lost_is_refused() {
+    let project = crashed(Project::new().with_flow(SEND), 1);
+    let output = r#"send={"id": 123456789012345678901}"#;
+    let refusal = project.holdpoint(&["run", "--resume", "latest", "--assume", output]);
+    refusal.assert_status(2).assert_says("must be quoted");
+}
+
+#[test]
 fn from_runs_it_again_and_nothing_before_it() {
     let project = crashed(Project::new().with_flow(SEND), 1);
     let run = project.resume("latest", &["--from", "send"]);

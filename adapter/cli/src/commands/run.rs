@@ -1,5 +1,6 @@
 //! `holdpoint run`: starts a workflow, or resumes a run.
 
+use std::convert::identity;
 use std::path::PathBuf;
 
 use clap::builder::NonEmptyStringValueParser;
@@ -86,8 +87,8 @@ pub(super) struct Recovering {
     from: Vec<String>,
 
     /// Say that a side effect of unknown outcome did happen, with this output. May be repeated
-    #[arg(long, value_name = "TASK=VALUE", value_parser = pair, requires = "resume")]
-    assume: Vec<(String, String)>,
+    #[arg(long, value_name = "TASK=VALUE", value_parser = assumption, requires = "resume")]
+    assume: Vec<(String, Value)>,
 }
 
 #[derive(clap::Args)]
@@ -142,7 +143,7 @@ impl Recovering {
         let from = self.from.iter().map(|task| task.as_str().into());
         Resume {
             from: from.collect(),
-            assume: by_step(self.assume, assumed_output),
+            assume: by_step(self.assume, identity),
             ..Resume::of(trace)
         }
     }
@@ -157,14 +158,19 @@ impl Request {
     }
 }
 
-fn by_step<T>(pairs: Vec<(String, String)>, read: impl Fn(String) -> T) -> Vec<(Step, T)> {
-    let by_step = |(task, text): (String, String)| (task.as_str().into(), read(text));
+fn by_step<T, U>(pairs: Vec<(String, T)>, read: impl Fn(T) -> U) -> Vec<(Step, U)> {
+    let by_step = |(task, given): (String, T)| (task.as_str().into(), read(given));
     pairs.into_iter().map(by_step).collect()
 }
 
-/// The value of an `--assume`: JSON, or else text.
-pub(super) fn assumed_output(text: String) -> Value {
-    parse_exact(&text).unwrap_or(Value::String(text))
+/// A task and its output, which is JSON, or else text.
+pub(super) fn assumption(text: &str) -> Result<(String, Value), String> {
+    let (task, output) = pair(text)?;
+    match parse_exact(&output) {
+        Ok(value) => Ok((task, value)),
+        Err(inexact) if inexact.is_data() => Err(inexact.to_string()),
+        Err(_) => Ok((task, Value::String(output))),
+    }
 }
 
 pub(super) fn pair(text: &str) -> Result<(String, String), &'static str> {

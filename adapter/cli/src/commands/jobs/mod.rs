@@ -9,9 +9,10 @@ use holdpoint_protocol::resident::{
     AnswerBody, Job, JobFilter, JobPage, JobStatus, OneOrMany, Recovery, Submission,
 };
 use holdpoint_runtime::Caller;
+use serde_json::Value;
 
 use self::remote::{Inputs, Remote};
-use super::run::{assumed_output, pair};
+use super::run::assumption;
 use crate::exit::Exit;
 use crate::{process, render};
 
@@ -133,18 +134,15 @@ pub(crate) struct Recover {
     #[arg(long, value_name = "TASK")]
     from: Vec<String>,
     /// Say that it did happen, with this output. May be repeated
-    #[arg(long, value_name = "TASK=VALUE", value_parser = pair)]
-    assume: Vec<(String, String)>,
+    #[arg(long, value_name = "TASK=VALUE", value_parser = assumption)]
+    assume: Vec<(String, Value)>,
 }
 
 impl Recover {
     async fn send(self, client: &Client) -> Result<Job, Error> {
-        let assume = self.assume.into_iter();
         let recovery = Recovery {
             from: OneOrMany::Many(self.from),
-            assume: assume
-                .map(|(task, text)| (task, assumed_output(text)))
-                .collect(),
+            assume: self.assume.into_iter().collect(),
         };
         client.recover(&self.id, &recovery).await
     }
