@@ -37,12 +37,22 @@ pub(super) fn matches_tool(pattern: &str, tool: &str) -> bool {
 /// be taken for letters of the name.
 pub(super) fn without_classes(pattern: &str) -> String {
     let widen = |segment: &str| {
-        let (before, rest) = segment.split_once('[')?;
-        Some(format!("{before}*{}", rest.rsplit_once(']')?.1))
+        if !segment.contains('[') {
+            return segment.to_owned();
+        }
+        let letters: Vec<char> = segment.chars().collect();
+        let (mut rest, mut wide) = (letters.as_slice(), String::new());
+        while let Some(&first) = rest.first() {
+            let (letter, length) = class(rest).map_or((first, 1), |it| ('*', it.len() + 2));
+            // Two stars alone would stand for any number of folders.
+            if letter != '*' || !wide.ends_with('*') {
+                wide.push(letter);
+            }
+            rest = &rest[length..];
+        }
+        wide
     };
-    let segments = pattern.split('/');
-    let segments = segments.map(|segment| widen(segment).unwrap_or_else(|| segment.to_owned()));
-    segments.collect::<Vec<_>>().join("/")
+    pattern.split('/').map(widen).collect::<Vec<_>>().join("/")
 }
 
 /// Splits off what places a path outside the project: `/`, `~` or its leading `..` segments.

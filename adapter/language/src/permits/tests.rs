@@ -246,9 +246,26 @@ fn a_child_keeps_the_exceptions_that_its_caller_allows() {
 }
 
 #[test]
+fn a_child_keeps_a_pattern_with_classes_that_its_caller_covers() {
+    for (child, parent, path) in [
+        ("data/[a-z]*", "data/*", "data/abc"),
+        ("data/*[0-9]", "data/*", "data/a1"),
+        ("data/*[0-9][0-9]*", "*/*", "data/a12b"),
+        ("[a-z]_[0-9].csv", "*_*.csv", "a_1.csv"),
+    ] {
+        let [child, parent] = [child, parent].map(|bound| Paths::from_iter([bound]));
+        for both in [child.intersect(&parent), parent.intersect(&child)] {
+            assert_eq!(both.entries(), child.entries());
+            assert!(both.admits(path), "{path}");
+        }
+    }
+}
+
+#[test]
 fn a_child_never_gets_more_than_both_lists_give_nor_less_than_one_that_they_share() {
-    const PARTS: [&str; 11] = [
-        "a", "b", "ab", "*", "**", "**", "?", "a*", "*a*", "[ab]", "[!a]",
+    const PARTS: [&str; 15] = [
+        "a", "b", "ab", "*", "**", "**", "?", "a*", "*a*", "[ab]", "[!a]", "[ab]*", "*[b]",
+        "[a][b]", "[]a]b",
     ];
     const NAMES: [&str; 5] = ["a", "b", "ab", "c", "[ab]"];
     let mut paths: Vec<_> = NAMES.map(str::to_owned).into();
