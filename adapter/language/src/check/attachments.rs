@@ -5,6 +5,7 @@
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
+use super::inside::Inside;
 use super::session::{Session, beside, reason};
 use crate::expr::Template;
 use crate::files::normalize;
@@ -12,7 +13,7 @@ use crate::laws::grant;
 use crate::model::{Prompting, Schema, Skill, Verb};
 use crate::permits::{Grant, Permits};
 use crate::yaml::{self, Kind, MAX_SCALAR_BYTES, OffsetMap};
-use crate::{Diagnostic, Name, Source, Workflow, parse};
+use crate::{Diagnostic, Name, Workflow, parse};
 
 /// The file that marks a project's root.
 const PROJECT_FILE: &str = "nika.yaml";
@@ -20,8 +21,6 @@ const PROJECT_FILE: &str = "nika.yaml";
 const MAX_CLIMB: usize = 16;
 /// How many files that lack a permit come with a fix. The rest get theirs as these are mended.
 const MAX_FIXES: usize = 16;
-/// How many faults of one kind are reported from inside one file.
-pub(super) const MAX_INSIDE: usize = 20;
 
 /// Reads for one workflow.
 struct Attacher<'a, 'f> {
@@ -30,6 +29,7 @@ struct Attacher<'a, 'f> {
     permits: Option<&'a Permits>,
     findings: &'a mut Vec<Diagnostic>,
     denials: Vec<Denial>,
+    inside: Inside,
 }
 
 /// A file that was not read for want of a permit.
@@ -62,6 +62,7 @@ impl Session<'_> {
             permits: workflow.permits.as_deref(),
             findings,
             denials: Vec::new(),
+            inside: Inside::default(),
         };
         for task in &mut workflow.tasks {
             match &mut task.verb {
@@ -277,15 +278,13 @@ impl Attacher<'_, '_> {
         found: Vec<Diagnostic>,
         code: Option<&'static str>,
     ) {
-        for mut inner in found.into_iter().take(MAX_INSIDE) {
-            let file = Source {
-                path: beside(self.path, written),
-                text: text.into(),
-            };
-            (inner.code, inner.also) = (code.unwrap_or(inner.code), None);
-            self.findings
-                .push(inner.found_in(&file).reported_at(written));
-        }
+        let faults = found.into_iter().map(|fault| Diagnostic {
+            code: code.unwrap_or(fault.code),
+            also: None,
+            ..fault
+        });
+        self.findings
+            .extend(self.inside.report(self.path, written, text, faults));
     }
 }
 

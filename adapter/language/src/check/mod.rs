@@ -6,6 +6,7 @@ mod deadlock;
 mod fix;
 mod graph;
 mod hoist;
+mod inside;
 mod no_break;
 mod paths;
 mod references;

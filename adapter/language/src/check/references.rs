@@ -3,13 +3,13 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::attachments::MAX_INSIDE;
+use super::hoist;
+use super::inside::{Inside, MAX_INSIDE};
 use super::paths::{invalid_path, missing_field, output_type};
-use super::{beside, hoist};
 use crate::expr::{Data, Expr, Reference, Root, Template};
 use crate::model::Surface;
 use crate::suggest::MAX_SUGGESTIONS;
-use crate::{Diagnostic, Edit, Fix, Name, Source, Span, Task, TaskId, Workflow};
+use crate::{Diagnostic, Edit, Fix, Name, Span, Task, TaskId, Workflow};
 
 const UNRESOLVED: &str = "NIKA-VAR-001";
 const NO_SUCH_TASK: &str = "NIKA-DAG-002";
@@ -27,6 +27,7 @@ pub(super) fn check(workflow: &Workflow, findings: &mut Vec<Diagnostic>) {
         workflow,
         extracts: extracts.collect(),
         bindings: FxHashMap::default(),
+        inside: Inside::default(),
         findings,
     };
     if let Some(model) = &workflow.model {
@@ -53,6 +54,7 @@ struct Resolver<'a> {
     extracts: FxHashSet<(TaskId, &'a str)>,
     /// Those of the task at hand.
     bindings: FxHashMap<&'a str, &'a Data>,
+    inside: Inside,
     findings: &'a mut Vec<Diagnostic>,
 }
 
@@ -79,26 +81,25 @@ impl<'a> Resolver<'a> {
     }
 
     fn template(&mut self, site: Site<'a>, template: &Template) {
-        let first = self.findings.len();
+        let Some(written) = &template.file else {
+            return template.each_reference(&mut |reference| {
+                let fault = self.fault(site, reference);
+                self.findings.extend(fault);
+            });
+        };
+        let mut faults = Vec::new();
         for island in template.islands() {
+            let span = Span::new(island.range.start, island.range.end);
             island.expr.each_reference(&mut |reference| {
-                let Some(mut finding) = self.fault(site, reference) else {
-                    return;
-                };
-                if let Some(written) = &template.file {
-                    if self.findings.len() - first == MAX_INSIDE {
-                        return;
-                    }
-                    let file = Source {
-                        path: beside(&self.workflow.path, written),
-                        text: template.text().into(),
-                    };
-                    finding.span = Span::new(island.range.start, island.range.end);
-                    finding = finding.found_in(&file).reported_at(written);
+                if faults.len() < MAX_INSIDE {
+                    let fault = self.fault(site, reference);
+                    faults.extend(fault.map(|fault| Diagnostic { span, ..fault }));
                 }
-                self.findings.push(finding);
             });
         }
+        let (path, text) = (&self.workflow.path, template.text());
+        self.findings
+            .extend(self.inside.report(path, written, text, faults));
     }
 
     fn fault(&self, site: Site<'a>, reference: &Reference) -> Option<Diagnostic> {

@@ -1,9 +1,11 @@
 //! Children, prompt files, schema files and skills.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use super::{check, check_with, located, workflow};
 use crate::check::compose::MAX_CALL_DEPTH;
+use crate::check::inside::MAX_INSIDE;
 use crate::model::Verb;
 use crate::{Disk, MemoryFiles};
 
@@ -232,6 +234,20 @@ fn an_error_in_another_file_points_into_it() {
         let file = error.related[0].file.as_ref().unwrap();
         assert_eq!(file.path, Path::new("flows").join(path));
         assert_eq!(&file.text[error.related[0].span.range()], at);
+    }
+}
+
+#[test]
+fn tasks_that_share_a_faulty_file_share_its_text_and_its_limit() {
+    let tasks = (0..30).map(|n| format!("t{n}: {{ infer: {{ prompt: {{ file: p/a }} }} }}"));
+    let text = workflow(HEAD, &tasks.collect::<Vec<_>>().join("\n"));
+    for fault in ["${{ inputs.nope }}\n", "${{ 1 + }}\n"] {
+        let errors = check_with(&text, &[("flows/p/a", &fault.repeat(25))]).errors;
+        assert_eq!(errors.len(), MAX_INSIDE + 29, "{fault}");
+        assert_eq!(errors.last().unwrap().task.as_deref(), Some("t29"));
+        let mut files = errors.iter().flat_map(|error| &error.related[0].file);
+        let first = files.next().unwrap();
+        assert!(files.all(|file| Arc::ptr_eq(&file.text, &first.text)));
     }
 }
 
