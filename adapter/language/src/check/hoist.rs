@@ -1,7 +1,8 @@
 //! The fix that moves a task's stray `tasks.*` references under `with`.
 //!
 //! Each binding is an edge. So the fix is not offered where that would make a cycle or a task that
-//! never runs, and it is not safe where the task would run after fewer outcomes than it waits for.
+//! never runs, and it is not safe where the task would run after fewer outcomes than it waits for
+//! or reads.
 
 use std::collections::BTreeMap;
 
@@ -96,16 +97,19 @@ fn hoist(workflow: &Workflow, task: &Task) -> Option<Fix> {
     }
     let waits = task.edges.iter().map(|edge| (edge.from, edge.kind));
     let before = admitted(workflow, waits.clone());
-    let after = admitted(workflow, waits.chain(edges));
+    let after = admitted(workflow, waits.chain(edges.iter().copied()));
+    // Reading a producer's output, say, would rule out the failure that its status is read for.
+    let keeps_its_outcomes = |&(from, kind): &(TaskId, EdgeKind)| {
+        let alone = || liveness::outcomes(&workflow[from]).intersection(kind.pass_set());
+        after[&from] == before.get(&from).copied().unwrap_or_else(alone)
+    };
     after
         .values()
         .all(|statuses| !statuses.is_empty())
         .then(|| Fix {
             title: "Read it through `with`".to_owned(),
             edits,
-            safe: before
-                .iter()
-                .all(|(from, statuses)| after[from] == *statuses),
+            safe: edges.iter().all(keeps_its_outcomes),
         })
 }
 

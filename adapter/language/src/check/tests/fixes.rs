@@ -253,6 +253,17 @@ fn hoisting_is_a_persons_choice_where_it_narrows_a_wait() {
 }
 
 #[test]
+fn hoisting_is_a_persons_choice_where_one_read_narrows_another() {
+    let is_safe = |keys, reads| hoisting(keys, reads).1.map(|fix| fix.safe);
+    let on_failure = "when: \"${{ tasks.a.status == 'failure' }}\",";
+    assert_eq!(is_safe(on_failure, ["tasks.a.output"; 2]), Some(false));
+    assert_eq!(is_safe(on_failure, ["tasks.a.cause"; 2]), Some(true));
+    let both = ["tasks.a.status", "tasks.a.output"];
+    assert_eq!(is_safe("", both), Some(false));
+    assert_eq!(is_safe("after: { a: success },", both), Some(true));
+}
+
+#[test]
 fn only_a_no_break_space_that_breaks_the_syntax_is_replaced() {
     for (tasks, mended) in [
         (
