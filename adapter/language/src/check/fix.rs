@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::{Checked, Checker};
-use crate::{Files, Fix, edit};
+use crate::{Diagnostic, Files, Fix, edit};
 
 /// One fix can uncover the next, as when a list of tasks becomes a map.
 const MAX_ROUNDS: usize = 32;
+/// How many times a set of fixes that does harm is halved, since each half costs a check.
+const MAX_SPLITS: usize = 128;
 
 /// A workflow after its fixes.
 #[derive(Clone, Debug)]
@@ -39,32 +41,39 @@ pub fn fix(
     let mut rounds = Checker::default();
     let mut checked = rounds.check(path, text.into(), files);
     let mut applied = Vec::new();
+    let mut splits = 0;
     for _ in 0..MAX_ROUNDS {
         let round = independent(choose(&checked).into_iter());
-        if round.is_empty() {
-            break;
+        let (mut kept, mut latest) = (Vec::<&Fix>::new(), None);
+        // Fixes that are each sound can do harm together, as when two tasks read each other.
+        let mut pending = vec![round.as_slice()];
+        while let Some(trial) = pending.pop().filter(|trial| !trial.is_empty()) {
+            let edits = kept.iter().chain(trial).flat_map(|fix| &fix.edits);
+            let text = edit::apply(checked.workflow.text(), edits);
+            let next = rounds.check(path, text.into(), files);
+            if harm(&next) <= harm(&checked) {
+                kept.extend(trial);
+                latest = Some(next);
+            } else if trial.len() > 1 && splits < MAX_SPLITS {
+                let (first, second) = trial.split_at(trial.len() / 2);
+                pending.extend([second, first]);
+                splits += 1;
+            }
         }
-        let text = edit::apply(
-            checked.workflow.text(),
-            round.iter().flat_map(|fix| &fix.edits),
-        );
-        let next = rounds.check(path, text.into(), files);
-        if harm(&next) > harm(&checked) {
+        let Some(next) = latest else {
             break;
-        }
-        applied.extend(round.iter().map(|fix| fix.title.clone()));
+        };
+        applied.extend(kept.iter().map(|fix| fix.title.clone()));
         checked = next;
     }
     Fixed { checked, applied }
 }
 
-/// What no fix may add to: lines that do not parse, and keys that are repeated.
+/// What no fix may add to: lines that do not parse, keys that are repeated, and cycles.
 fn harm(checked: &Checked) -> usize {
-    let repeats = checked
-        .errors
-        .iter()
-        .filter(|error| error.codes().any(|code| code == "NIKA-PARSE-017"));
-    checked.workflow.document.damage().len() + repeats.count()
+    let codes = checked.errors.iter().flat_map(Diagnostic::codes);
+    let harmful = codes.filter(|&code| matches!(code, "NIKA-PARSE-017" | "NIKA-DAG-001"));
+    checked.workflow.document.damage().len() + harmful.count()
 }
 
 /// The fixes that touch none before them. The others are offered again in the next round.

@@ -170,7 +170,24 @@ fn two_guesses_never_make_one_key_twice() {
                 .collect()
         },
     );
-    assert_eq!(fixed.checked.workflow.text(), text);
+    assert_eq!(
+        fixed.checked.workflow.text(),
+        text.replace("promt", "prompt")
+    );
+}
+
+#[test]
+fn the_fix_that_would_close_a_cycle_is_the_only_one_left_out() {
+    let reading = |task, other| {
+        format!("{task}: {{ infer: {{ prompt: '${{{{ tasks.{other}.output }}}}' }} }}")
+    };
+    let tasks = [reading("a", "b"), reading("b", "a"), reading("c", "a")];
+    let text = fixed(&workflow("", &tasks.join("\n")));
+    let errors = check_with(&text, &[]).errors;
+    let left = errors
+        .iter()
+        .map(|error| (error.code, error.task.as_deref()));
+    assert_eq!(left.collect::<Vec<_>>(), [("NIKA-VAR-021", Some("b"))]);
 }
 
 /// The fix for `b`, which has these keys and reads these two values where it may not.
