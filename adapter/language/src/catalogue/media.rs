@@ -6,6 +6,22 @@ use serde_json::Value;
 use super::arguments::Call;
 use super::{Access, Arg, Builtin, Kind, Place};
 
+/// The start of each one's failure codes, and how many it has.
+const FAILURES: [(&str, u8); 4] = [
+    ("NIKA-BUILTIN-CHART-", 8),
+    ("NIKA-BUILTIN-IMAGE_FX-", 6),
+    ("NIKA-BUILTIN-IMAGE_GENERATE-", 7),
+    ("NIKA-BUILTIN-TTS_GENERATE-", 7),
+];
+
+/// Whether a media builtin fails with `code` where it does run.
+pub(crate) fn is_media_failure(code: &str) -> bool {
+    FAILURES.iter().any(|&(start, count)| {
+        let number = code.strip_prefix(start).and_then(|rest| rest.parse().ok());
+        number.is_some_and(|number| (1..=count).contains(&number))
+    })
+}
+
 #[rustfmt::skip]
 pub(super) const MEDIA: &[Builtin] = &[
     Builtin {

@@ -23,6 +23,7 @@ pub use self::builtin::{
 };
 pub use self::codes::{CODES, Code, category, code, namespace};
 pub use self::keys::{Context, Key, Shape, VERBS};
+pub(crate) use self::media::is_media_failure;
 pub use self::providers::{PROVIDERS, Provider, Wire, provider, split_model};
 pub use self::rules::{RULES, Rule, rule};
 pub use self::time::{date_unit, wait_duration};

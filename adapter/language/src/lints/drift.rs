@@ -103,7 +103,8 @@ fn unknown_codes(task: &Task, lints: &mut Vec<Diagnostic>) {
         .as_ref()
         .and_then(|handler| handler.on_codes.as_ref());
     let codes = retried.into_iter().chain(handled).flatten();
-    for code in codes.filter(|code| catalogue::code(code).is_none()) {
+    let is_known = |code| catalogue::code(code).is_some() || catalogue::is_media_failure(code);
+    for code in codes.filter(|&code| !is_known(code)) {
         let lint = lint_task(
             "drift/002",
             task,

@@ -165,6 +165,21 @@ fn what_holdpoint_cannot_reach_is_advice() {
 }
 
 #[test]
+fn the_codes_of_media_builtins_are_known() {
+    let catching = |code| {
+        format!(
+            "a: {{ on_error: {{ skip: true, on_codes: [NIKA-BUILTIN-{code}] }}, infer: {{ prompt: p }} }}"
+        )
+    };
+    for code in ["TTS_GENERATE-001", "CHART-008"] {
+        expect("", &[&catching(code)], &[]);
+    }
+    for code in ["TTS-001", "CHART-009", "IMAGE_FX-000"] {
+        expect("", &[&catching(code)], &["drift/002"]);
+    }
+}
+
+#[test]
 fn a_mistyped_code_and_choices_without_their_mode_never_apply() {
     let task = "a: { retry: { max_attempts: 2, on_codes: [NIKA-INFER-001, NIKA-TIMOUT-001] }, infer: { prompt: p } }";
     expect_only_advice(&[task], "drift/002");
