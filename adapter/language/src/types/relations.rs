@@ -1,4 +1,4 @@
-//! Subtyping and assignability.
+//! Subtyping, assignability and consistency.
 
 use serde_json::Number;
 
@@ -14,6 +14,29 @@ impl Type {
     /// Subtyping in which an unknown part fits, and admits, anything.
     pub fn is_assignable_to(&self, other: &Self) -> bool {
         fits(self, other, true)
+    }
+
+    /// Whether the two agree wherever both say something. No command depends on it.
+    #[cfg(test)]
+    pub(super) fn is_consistent_with(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Unknown, _) | (_, Self::Unknown) => true,
+            (Self::Array(a), Self::Array(b)) | (Self::Map(a), Self::Map(b)) => {
+                a.is_consistent_with(b)
+            }
+            (Self::Object(a), Self::Object(b)) => a.fields.iter().all(|(name, ours)| {
+                b.fields
+                    .get(name)
+                    .is_none_or(|theirs| ours.ty.is_consistent_with(&theirs.ty))
+            }),
+            (Self::Union(a), Self::Union(b)) => {
+                let covers = |a: &[Self], b: &[Self]| {
+                    a.iter().all(|a| b.iter().any(|b| a.is_consistent_with(b)))
+                };
+                covers(a, b) && covers(b, a)
+            }
+            _ => self == other,
+        }
     }
 
     /// False only if no value can be of both types, because they are different kinds of JSON.

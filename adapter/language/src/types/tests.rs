@@ -51,10 +51,14 @@ fn agrees_with_the_type_corpus() {
         } else {
             let [a, b] = ["a", "b"]
                 .map(|side| &types[usize::try_from(row[side].as_u64().unwrap()).unwrap()]);
-            let ours = json!([a.is_subtype_of(b), a.is_assignable_to(b)]);
+            let ours = json!([
+                a.is_subtype_of(b),
+                a.is_assignable_to(b),
+                a.is_consistent_with(b)
+            ]);
             assert_eq!(
                 ours,
-                json!([row["subtype"], row["assignable"]]),
+                json!([row["subtype"], row["assignable"], row["consistent"]]),
                 "{a} and {b}"
             );
             pairs += 1;
