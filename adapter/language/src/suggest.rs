@@ -14,8 +14,9 @@ pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     if name.len() > LONGEST {
         return None;
     }
-    // A namespace such as `nika:` makes no two names more alike.
-    let length = name.rsplit(':').next().map_or(0, str::len);
+    // A tool's namespace makes no two names more alike.
+    let bare = name.strip_prefix("nika:").or(name.strip_prefix("mcp:"));
+    let length = bare.unwrap_or(name).len();
     let tolerance = length.div_ceil(3).min(3);
     let lowercase = name.to_ascii_lowercase();
     candidates

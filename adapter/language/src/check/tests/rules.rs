@@ -261,3 +261,9 @@ fn one_slip_is_one_finding_that_says_what_to_write() {
     let misspelt = parse(&workflow("", "a: { exec: { comand: [ls] } }")).1;
     assert!(misspelt[0].codes().eq(["NIKA-PARSE-005", "NIKA-PARSE-018"]));
 }
+
+#[test]
+fn a_key_that_lacks_the_space_after_its_colon_is_one_error() {
+    let text = workflow("", "a: { infer: { prompt:x } }");
+    assert_eq!(located(&text, &parse(&text).1), [("PARSE-005", "prompt:x")]);
+}
