@@ -125,6 +125,12 @@ mod tests {
             default_of(pick(json!("1"))).unwrap_err().code,
             "NIKA-BUILTIN-PROMPT-002"
         );
+        for args in [
+            json!({"message": null}),
+            json!({"message": "m", "mode": "pick"}),
+        ] {
+            assert_eq!(default_of(args).unwrap_err().code, "NIKA-INVOKE-002");
+        }
         assert_eq!(
             default_of(json!({"message": "m", "mode": "pick"}))
                 .unwrap_err()
