@@ -82,6 +82,28 @@ fn a_click_on_a_frame_overrules_an_earlier_thread_command() {
 }
 
 #[test]
+fn no_gate_is_answered_while_the_editor_and_the_console_show_different_threads() {
+    for (choice, who) in [
+        ("gate each[0]/ask", "alice\n"),
+        ("gate each[1]/ask", "bob\n"),
+    ] {
+        let paid = paid(|editor| {
+            let frame = editor.stack(&json!(1)).remove(0);
+            editor.call("evaluate", in_frame(&frame, "thread 2"));
+            for line in ["approve", "deny", "answer true"] {
+                let refusal = editor.refusal("evaluate", in_frame(&frame, line));
+                assert_has(&refusal, "`each[0]/ask` and the console `each[1]/ask`");
+            }
+            editor.call("evaluate", in_frame(&frame, choice));
+            editor.event("stopped");
+            let frame = editor.stack(&json!(1)).remove(0);
+            editor.call("evaluate", in_frame(&frame, "approve"));
+        });
+        assert_eq!(paid, who);
+    }
+}
+
+#[test]
 fn skip_does_not_reach_past_the_frame_that_is_shown() {
     let project = family();
     let mut editor = Editor::at_entry(&project);

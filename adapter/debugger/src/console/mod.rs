@@ -78,6 +78,21 @@ impl Console {
         Ok(Response::Text(text))
     }
 
+    /// An editor does not report every click, so when it has `shown` one thread and a command has
+    /// chosen another, there is no telling which gate the person is looking at.
+    pub(crate) fn refuse_unclear_answer(&self, shown: &Focus, line: &str) -> Result<(), Error> {
+        let (Some(chosen), Some((command, _))) = (&self.focus, Command::of(line)) else {
+            return Ok(());
+        };
+        let (shown, chosen) = (&shown.thread.step, &chosen.thread.step);
+        if shown == chosen || !matches!(command.verb, Verb::Approve | Verb::Deny | Verb::Answer) {
+            return Ok(());
+        }
+        Err(Error::Invalid(format!(
+            "the editor shows `{shown}` and the console `{chosen}`: choose with `gate TASK` first"
+        )))
+    }
+
     fn run(
         &mut self,
         session: &mut Session,

@@ -32,6 +32,9 @@ impl Adapter {
             Some(id) => self.handles.focus(id),
             None => self.session.cursor().map(Focus::on),
         };
+        if let (Some(_), Ok(shown)) = (frame, &focus) {
+            self.console.refuse_unclear_answer(shown, line)?;
+        }
         self.console.execute(&mut self.session, focus, line).await
     }
 }
