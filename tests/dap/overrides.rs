@@ -166,3 +166,15 @@ fn a_resume_keeps_the_override_that_a_ticket_used() {
     assert_eq!(editor.gates()[0]["ticket"], ticket);
     assert_eq!(editor.console("with.notes"), r#""Written by hand""#);
 }
+
+#[test]
+fn json_that_a_value_would_not_hold_exactly_is_refused() {
+    let project = project(FAN);
+    let mut editor = Editor::at_entry(&project);
+    let wide = editor.console_refusal("pin each [123456789012345678901234567890]");
+    assert_has(&wide, "must be quoted");
+    assert_has(
+        &editor.console_refusal(r#"skip {"k": 1, "k": 2}"#),
+        "is repeated",
+    );
+}

@@ -1,6 +1,7 @@
 //! What typed text means at a point: a value, or a step.
 
 use holdpoint_protocol::Step;
+use holdpoint_protocol::json::parse_exact;
 use serde_json::Value;
 
 use crate::Error;
@@ -39,7 +40,7 @@ pub(crate) fn evaluate(session: &Session, point: &Point, text: &str) -> Result<S
 }
 
 /// What a person means by `text`: JSON, else the value of an expression, else the text itself.
-pub(crate) fn value_of(session: &Session, point: &Point, text: &str) -> Value {
+pub(crate) fn value_of(session: &Session, point: &Point, text: &str) -> Result<Value, Error> {
     let text = text.trim();
     // One plain word is that word, even if a variable has the same name.
     let is_word = text.chars().all(char::is_alphanumeric);
@@ -47,14 +48,12 @@ pub(crate) fn value_of(session: &Session, point: &Point, text: &str) -> Value {
         let value = evaluate(session, point, text).ok().filter(|_| !is_word)?;
         Some(Value::clone(&value))
     };
-    let value = serde_json::from_str(text).ok().or_else(evaluated);
-    value.unwrap_or_else(|| {
-        if text.is_empty() {
-            Value::Null
-        } else {
-            text.into()
-        }
-    })
+    match parse_exact(text) {
+        Ok(value) => Ok(value),
+        Err(error) if error.is_data() => Err(Error::Invalid(error.to_string())),
+        Err(_) if text.is_empty() => Ok(Value::Null),
+        Err(_) => Ok(evaluated().unwrap_or_else(|| text.into())),
+    }
 }
 
 /// The step that `name` means: in the workflow of `point` first. No name is that point's own.

@@ -173,7 +173,7 @@ fn run_at(session: &mut Session, point: &Point, verb: Verb, rest: &str) -> Resul
         Verb::Save => save(session, point, rest)?,
         Verb::Retry => session.retry(&step_named(session, Some(point), rest)?)?,
         Verb::Skip => {
-            let value = value_of(session, point, rest);
+            let value = value_of(session, point, rest)?;
             let shown = brief(&value);
             format!(
                 "{} is skipped, and {shown} stands in for it",
@@ -182,7 +182,7 @@ fn run_at(session: &mut Session, point: &Point, verb: Verb, rest: &str) -> Resul
         }
         Verb::Set => {
             let (path, text) = assignment(rest)?;
-            let value = value_of(session, point, text);
+            let value = value_of(session, point, text)?;
             let shown = brief(&value);
             session.set(point, path, value)?;
             format!("{path} = {shown} (override)")
@@ -191,7 +191,7 @@ fn run_at(session: &mut Session, point: &Point, verb: Verb, rest: &str) -> Resul
             let step = step_named(session, Some(point), word)?;
             let settled = session.run.spot(point).view.settlement(&step);
             let value = match settled.and_then(|settled| settled.outcome.payload.value.as_deref()) {
-                _ if !tail.is_empty() => value_of(session, point, tail),
+                _ if !tail.is_empty() => value_of(session, point, tail)?,
                 Some(output) => output.clone(),
                 None => {
                     return Err(Error::Invalid(format!(

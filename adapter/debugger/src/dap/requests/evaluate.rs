@@ -107,7 +107,7 @@ fn set(
     text: &str,
 ) -> Result<SetExpressionResponse, Error> {
     console::check_length(text)?;
-    let value = console::value_of(&adapter.session, point, text);
+    let value = console::value_of(&adapter.session, point, text)?;
     adapter.session.set(point, path, value.clone())?;
     let spot = adapter.session.run.spot(point);
     let listed = present(
