@@ -123,3 +123,12 @@ fn a_hit_count_may_hold_a_space() {
     editor.send("continue");
     assert_eq!(editor.remaining_stops(), ["each[2]", "each[3]"]);
 }
+
+#[test]
+fn a_hit_count_cannot_be_empty() {
+    let project = project(FAN);
+    let mut editor = Editor::at_entry(&project);
+    for line in ["break each hits", "break each hits if true"] {
+        assert_has(&editor.console_refusal(line), "needs a count");
+    }
+}

@@ -102,6 +102,9 @@ fn options(text: &str) -> Result<Options, Error> {
         ("hits", rest) => {
             // The count may hold a space, as `>= 2` does.
             let (hits, rest) = rest.split_at(rest.find("if").unwrap_or(rest.len()));
+            if hits.trim().is_empty() {
+                return Err(Error::invalid("`hits` needs a count, as in `hits 2`"));
+            }
             (Some(hits.trim().to_owned()), rest)
         }
         _ => (None, text),
