@@ -341,6 +341,15 @@ fn a_name_that_cannot_follow_a_dot_is_offered_in_brackets() {
 }
 
 #[test]
+fn names_with_and_without_brackets_replace_the_same_text() {
+    let task = |path| format!("    with: {{ my-tag: 1, plain: 2 }}\n    when: ${{{{ {path} }}}}\n");
+    let items = Value::from(complete(&task("with.p§")).1);
+    assert_eq!(each(&items, "/filterText"), [".my-tag", ".plain"]);
+    assert_eq!(items[0]["textEdit"]["range"], items[1]["textEdit"]["range"]);
+    assert_eq!(accept(&task("with.p§"), "plain"), task("with.plain"));
+}
+
+#[test]
 fn an_accent_is_part_of_the_name_being_typed() {
     offers("    when: ${{ inputs.é§\n", &["topic"], &["inputs"]);
 }

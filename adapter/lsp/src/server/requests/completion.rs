@@ -13,6 +13,10 @@ pub(crate) fn handle(server: &Server, params: &CompletionParams) -> Option<Compl
     let (file, offset) = server.locate(&params.text_document_position)?;
     let abilities = server.abilities();
     let found = completion::at(file.workflow(), offset, workspace::list).unwrap_or_default();
+    // Brackets replace the dot. Neovim takes one range for a whole list, so then every item does.
+    let has_brackets = found.items.iter().any(|it| it.bracketed.is_some());
+    let start = found.span.start - usize::from(has_brackets);
+    let range = file.text.range(Span::new(start, found.span.end));
     let usable = found
         .items
         .into_iter()
@@ -20,15 +24,15 @@ pub(crate) fn handle(server: &Server, params: &CompletionParams) -> Option<Compl
     let items = usable.enumerate().map(|(rank, suggestion)| {
         let snippet = suggestion.snippet.filter(|_| abilities.snippets);
         let is_snippet = snippet.is_some();
-        let text = snippet
+        let mut text = snippet
             .or(suggestion.text)
             .unwrap_or_else(|| suggestion.label.clone());
-        let dot = usize::from(suggestion.bracketed.is_some());
-        let range = file
-            .text
-            .range(Span::new(found.span.start - dot, found.span.end));
+        if has_brackets && suggestion.bracketed.is_none() {
+            text.insert(0, '.');
+        }
+        let name = suggestion.bracketed.as_ref().unwrap_or(&suggestion.label);
         CompletionItem {
-            filter_text: suggestion.bracketed.map(|name| format!(".{name}")),
+            filter_text: has_brackets.then(|| format!(".{name}")),
             label: suggestion.label,
             kind: Some(kind(suggestion.kind)),
             detail: suggestion.detail,
