@@ -182,6 +182,19 @@ fn a_caller_that_would_break_refuses_the_rename_by_name() {
     );
 }
 
+#[test]
+fn a_file_that_names_another_workflow_is_no_caller() {
+    let mut editor = Editor::with_child();
+    let broken = PARENT.replace("\n        who: world", " { who: x");
+    for (file, path) in [("a.nika", "lib/big-child"), ("b.nika", "child")] {
+        editor
+            .project
+            .write(file, broken.replace("lib/child", path));
+    }
+    rename(&mut editor, "w§ho:", "guest");
+    assert_eq!(editor.text(FLOW), PARENT.replace("who", "guest"));
+}
+
 fn ask(editor: &mut Editor, needle: &str, name: &str) -> Value {
     let params = merge(editor.place(FLOW, needle), json!({"newName": name}));
     editor.call("textDocument/rename", params)

@@ -102,7 +102,6 @@ impl Workspace {
 
     /// The callers of the workflow whose identity is `callee`, among the files that hold `word`.
     fn callers(&self, callee: &Path, word: &str) -> Vec<Caller> {
-        let file_name = callee.file_name().unwrap_or_default().to_string_lossy();
         let candidates = self
             .files()
             .filter(|file| file.text.as_str().contains(word));
@@ -110,7 +109,7 @@ impl Workspace {
             let workflow = self.workflow(&file);
             let is_call = |task: &&Task| {
                 let child = task.verb.child();
-                child.is_some_and(|it| identity(&beside(&file.identity, &it.path)) == callee)
+                child.is_some_and(|it| leads_to(&file, &it.path, callee))
             };
             let calls: Vec<_> = workflow
                 .tasks
@@ -118,7 +117,7 @@ impl Workspace {
                 .filter(is_call)
                 .map(|it| it.id)
                 .collect();
-            let names_it = file.identity != callee && file.text.as_str().contains(&*file_name);
+            let names_it = file.identity != callee && names(&file, file.text.as_str(), callee);
             (names_it || !calls.is_empty()).then_some(Caller {
                 file,
                 workflow,
@@ -127,6 +126,19 @@ impl Workspace {
         });
         callers.collect()
     }
+}
+
+/// Whether `text`, a part of `file` that need not parse, holds a path to `callee`.
+pub(super) fn names(file: &File, text: &str, callee: &Path) -> bool {
+    let file_name = callee.file_name().unwrap_or_default().to_string_lossy();
+    let pieces = text.split(['\n', '"', '\'', ':', ',', '#', '{', '}', '[', ']']);
+    // A space may be in the path, or stand where a colon is missing.
+    let mut paths = pieces.flat_map(|piece| piece.split_whitespace().chain([piece.trim()]));
+    paths.any(|path| path.ends_with(&*file_name) && leads_to(file, path, callee))
+}
+
+fn leads_to(file: &File, path: &str, callee: &Path) -> bool {
+    identity(&beside(&file.identity, path)) == callee
 }
 
 fn workflows_under(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
