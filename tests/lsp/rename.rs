@@ -195,6 +195,51 @@ fn a_file_that_names_another_workflow_is_no_caller() {
     assert_eq!(editor.text(FLOW), PARENT.replace("who", "guest"));
 }
 
+#[test]
+fn a_word_away_from_the_error_or_in_a_comment_is_no_use() {
+    let workflow = "nika: near
+inputs:
+  json: { type: string }
+tasks:
+  read:
+    invoke:
+      tool: nika:read
+      args: { path: a.json }
+    timeout: 3x
+    retyr:
+      # read a.json again
+      max_attempts: 2
+";
+    for (needle, old) in [("  re§ad:", "  read:"), ("  js§on:", "  json:")] {
+        let mut editor = Editor::with(workflow);
+        rename(&mut editor, needle, "other");
+        assert_eq!(editor.text(FLOW), workflow.replace(old, "  other:"));
+    }
+}
+
+#[test]
+fn a_use_that_a_neighbours_error_hides_refuses_the_rename() {
+    for part in [
+        "    lift: [{ law: tant, from: inputs.topic, because: ours }]",
+        "    invoke: { tool: [a], args: { a: \"${{ inputs['topic'] }}\" } }",
+        "    infer: { prompt: \"${{ inputs.topic }}\" }\n    exce: { shell: x }",
+    ] {
+        let faulty = SAMPLE.replace("outputs:", &format!("  next:\n{part}\noutputs:"));
+        let mut editor = Editor::with(&faulty);
+        refused(&mut editor, "to§pic", "subject", "line 40 ");
+    }
+}
+
+#[test]
+fn an_error_in_a_task_that_calls_something_else_does_not_stop_a_rename() {
+    let mut editor = Editor::with_child();
+    let task = "  log:\n    invoke: { tool: nika:log, arg: { who: me } }\noutputs:";
+    editor.replace(FLOW, "outputs:", task);
+    rename(&mut editor, "w§ho:", "guest");
+    let expected = PARENT.replace("who", "guest").replace("outputs:", task);
+    assert_eq!(editor.text(FLOW), expected);
+}
+
 fn ask(editor: &mut Editor, needle: &str, name: &str) -> Value {
     let params = merge(editor.place(FLOW, needle), json!({"newName": name}));
     editor.call("textDocument/rename", params)

@@ -74,14 +74,17 @@ pub(crate) fn edits(
 }
 
 /// The edits to `caller` that call an `input` by `name`, in the `calls` of that input's workflow.
+/// `names_it` says whether a text holds a path to that workflow.
 pub(crate) fn edits_in_caller(
     caller: &Workflow,
     calls: &[TaskId],
+    names_it: impl Fn(&str) -> bool,
     input: &Symbol,
     name: &str,
 ) -> Result<Vec<Edit>, Refusal> {
     let errors = reparse(caller.text(), caller).1;
-    refuse_unread(caller, unread::argument(caller, &errors, &input.name))?;
+    let unseen = unread::argument(caller, &errors, calls, names_it, &input.name);
+    refuse_unread(caller, unseen)?;
     let passes = |task: TaskId, name: &str| {
         let call = caller[task].verb.as_invoke();
         call.is_some_and(|call| call.arg(name).is_some())

@@ -5,7 +5,7 @@ use tower_lsp::jsonrpc::{Error, Result};
 
 use crate::analysis::rename::{self, Refusal};
 use crate::server::documents::File;
-use crate::server::{Server, to_lsp};
+use crate::server::{Server, to_lsp, workspace};
 
 pub(crate) fn prepare(
     server: &Server,
@@ -42,8 +42,10 @@ pub(crate) async fn handle(
     let own = rename::edits(home.workflow(), &symbol, name).map_err(|it| refuse(&home, it))?;
     let mut files = vec![((*home).clone(), own)];
     for caller in server.callers(&home, &symbol).await {
-        let edits = rename::edits_in_caller(&caller.workflow, &caller.calls, &symbol, name)
-            .map_err(|it| refuse(&caller.file, it))?;
+        let names_it = |text: &str| workspace::names(&caller.file, text, &home.identity);
+        let edits =
+            rename::edits_in_caller(&caller.workflow, &caller.calls, names_it, &symbol, name)
+                .map_err(|it| refuse(&caller.file, it))?;
         if !edits.is_empty() {
             files.push((caller.file, edits));
         }
