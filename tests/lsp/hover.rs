@@ -92,27 +92,44 @@ outputs:"#;
     );
 }
 
-#[test]
-fn inference_ends_though_every_output_reads_all_of_a_childs() {
+/// An editor on the first of five workflows. Each calls the next, and has twenty outputs that
+/// `read` gives by their number.
+fn levels(read: fn(usize) -> String) -> Editor {
     let mut editor = Editor::with("");
-    let outputs = (0..20).map(|n| format!("  o{n}: ${{{{ tasks.call.output }}}}\n"));
-    let outputs = outputs.collect::<Vec<_>>().concat();
-    let level = |n| {
+    let level = |next: usize, read: fn(usize) -> String| {
+        let outputs = (0..20).map(|n| format!("  o{n}: ${{{{ {} }}}}\n", read(n)));
+        let outputs = outputs.collect::<Vec<_>>().concat();
         format!(
-            "nika: level\ntasks:\n  call:\n    invoke: {{ workflow: ./{n}.nika }}\noutputs:\n{outputs}"
+            "nika: level\ntasks:\n  call:\n    invoke: {{ workflow: ./{next}.nika }}\noutputs:\n{outputs}"
         )
     };
     for n in 1..4 {
-        editor.project.write(format!("{n}.nika"), level(n + 1));
+        editor
+            .project
+            .write(format!("{n}.nika"), level(n + 1, read));
     }
-    editor.project.write("4.nika", CHILD);
-    editor.replace(FLOW, "", &level(1));
-    says(
-        &mut editor,
-        "o§0:",
-        "outputs.o0: {o0: {o0: {o0: {greeting: string}",
-    );
-    says(&mut editor, "o§0:", "o19: unknown}");
+    let last = level(5, |_| "tasks.call.duration_ms".to_owned());
+    editor.project.write("4.nika", last);
+    editor.project.write("5.nika", CHILD);
+    editor.replace(FLOW, "", &level(1, read));
+    editor
+}
+
+#[test]
+fn inference_ends_and_is_cut_though_every_output_reads_all_of_a_childs() {
+    let mut editor = levels(|_| "tasks.call.output".to_owned());
+    says(&mut editor, "o§0:", "o0: {o0: {o0: {o0: {o0: integer, ");
+    says(&mut editor, "o§0:", "…\n```");
+    let offered = editor.ask_at("completion", "tasks.call.§output");
+    assert!(offered.to_string().len() < 10_000);
+}
+
+#[test]
+fn only_the_output_that_is_read_is_inferred() {
+    let mut editor = levels(|n| format!("tasks.call.output.o{n}"));
+    says(&mut editor, "o§19:", "outputs.o19: integer");
+    says(&mut editor, "ca§ll:", "o19: integer}");
+    says(&mut levels(|_| "tasks".to_owned()), "o§0:", "o0: unknown");
 }
 
 #[test]

@@ -14,9 +14,9 @@ use crate::laws::graph;
 use crate::model::{Exec, Output, Status, Verb};
 use crate::{Task, Workflow};
 
-/// How many outputs of child workflows one question infers. Each may read a child in its turn, so
-/// the work would multiply with every level.
-const MAX_INFERRED_OUTPUTS: usize = 256;
+/// How many parts the types of outputs may have in all, for one question. Each output may read a
+/// child in its turn, so the work would multiply with every level.
+const MAX_INFERRED_PARTS: usize = 10_000;
 
 /// A step that no value of a type allows.
 pub(crate) struct BadStep<'a> {
@@ -91,10 +91,21 @@ impl Type {
     fn at(&self, steps: &[Step]) -> Self {
         self.walk(steps).map(Cow::into_owned).unwrap_or_default()
     }
+
+    /// How many types and words it is made of.
+    fn parts(&self) -> usize {
+        1 + match self {
+            Self::Array(inner) | Self::Map(inner) => inner.parts(),
+            Self::Object(object) => object.fields.values().map(|field| field.ty.parts()).sum(),
+            Self::Union(members) => members.iter().map(Self::parts).sum(),
+            Self::Enum(words) => words.len(),
+            _ => 0,
+        }
+    }
 }
 
 impl Workflow {
-    /// The type of `expr` as it stands in `task`, or in the envelope. A namespace is an object.
+    /// The type of `expr` as it stands in `task`, or in the envelope.
     pub fn type_of(&self, task: Option<&Task>, expr: &Expr) -> Type {
         Typer::new(self, task, &Reach::inferred()).expr(expr)
     }
@@ -151,14 +162,14 @@ enum Reach {
     /// They are not: the language makes no error of them.
     Declared,
     Inferred {
-        outputs_left: Cell<usize>,
+        parts_left: Cell<usize>,
     },
 }
 
 impl Reach {
     fn inferred() -> Self {
         Self::Inferred {
-            outputs_left: Cell::new(MAX_INFERRED_OUTPUTS),
+            parts_left: Cell::new(MAX_INFERRED_PARTS),
         }
     }
 
@@ -194,11 +205,29 @@ impl Reach {
         Type::record(fields.map(|field| (field, self.field(task, field))))
     }
 
+    /// The type at `steps` into a task's record. Only what they lead to is inferred.
+    fn in_record(&self, task: &Task, steps: &[Step]) -> Type {
+        let key = |position| Some(Step::key(steps.get(position)?)?.as_str());
+        let Some(field) = task.readable_fields().find(|&field| key(0) == Some(field)) else {
+            return self.record(task).at(steps);
+        };
+        let is_plain = field == "output" && task.for_each.is_none() && task.returns.is_none();
+        let child = task.verb.child().filter(|_| is_plain);
+        match (child.and_then(|child| child.workflow.as_deref()), key(1)) {
+            (Some(child), Some(name)) => {
+                let output = child.outputs.get(name);
+                output.map_or(Type::Unknown, |it| self.output(child, it).at(&steps[2..]))
+            }
+            _ => self.field(task, field).at(&steps[1..]),
+        }
+    }
+
     fn verb(&self, task: &Task) -> Type {
         match (&task.verb, self) {
             (Verb::Infer(_), _) => Type::STRING,
             (Verb::Exec(exec), _) => exec_type(exec),
             (_, Self::Inferred { .. }) if task.is_gate() => answer_type(task),
+            (_, Self::Inferred { parts_left }) if parts_left.get() == 0 => Type::Unknown,
             (verb, _) => {
                 let child = verb.child().and_then(|child| child.workflow.as_deref());
                 child.map(|child| self.outputs(child)).unwrap_or_default()
@@ -212,14 +241,16 @@ impl Reach {
     }
 
     fn output(&self, workflow: &Workflow, output: &Output) -> Type {
-        match (&output.ty, self) {
-            (Some(ty), _) => ty.clone(),
-            (None, Self::Inferred { outputs_left }) if outputs_left.get() > 0 => {
-                outputs_left.update(|left| left - 1);
-                Typer::new(workflow, None, self).template(&output.value)
-            }
-            (None, _) => Type::Unknown,
-        }
+        let Self::Inferred { parts_left } = self else {
+            return output.ty.clone().unwrap_or_default();
+        };
+        let ty = match &output.ty {
+            _ if parts_left.get() == 0 => Type::Unknown,
+            Some(ty) => ty.clone(),
+            None => Typer::new(workflow, None, self).template(&output.value),
+        };
+        parts_left.update(|left| left.saturating_sub(ty.parts()));
+        ty
     }
 }
 
@@ -339,6 +370,11 @@ impl<'a> Typer<'a> {
             },
             (Root::Index, _) => Type::INTEGER.at(steps),
             (Root::Unknown(_), _) => Type::Unknown,
+            (Root::Tasks, Some((first, rest))) => self
+                .reach
+                .in_record(self.workflow.task(first.key()?)?, rest),
+            // It would take in every child.
+            (Root::Tasks, None) if matches!(self.reach, Reach::Inferred { .. }) => Type::Unknown,
             (_, Some((first, rest))) => self.entry(root, first.key()?)?.at(rest),
             (_, None) => {
                 let names = self.workflow.names_under(root, self.task);

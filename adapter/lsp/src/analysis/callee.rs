@@ -4,7 +4,7 @@ use holdpoint_language::catalogue::{self, Builtin, Kind, Place};
 use holdpoint_language::types::Type;
 use holdpoint_language::{Task, Workflow};
 
-use super::markup::Markup;
+use super::markup::{Markup, brief};
 
 #[derive(Debug)]
 pub(crate) struct Callee<'a> {
@@ -64,7 +64,7 @@ impl<'a> Callee<'a> {
     fn workflow(path: &'a str, workflow: &'a Workflow) -> Self {
         let parameters = workflow.inputs.values().map(|input| Parameter {
             name: &input.name,
-            ty: input.ty.to_string(),
+            ty: brief(&input.ty),
             required: input.must_be_given(),
             doc: Markup::default().text(input.description.as_deref()),
             words: words_of(&input.ty),
@@ -72,7 +72,7 @@ impl<'a> Callee<'a> {
         Self {
             name: path,
             parameters: parameters.collect(),
-            result: workflow.output_type().to_string(),
+            result: brief(&workflow.output_type()),
             doc: Markup::default(),
         }
     }

@@ -11,7 +11,7 @@ use super::callee::Callee;
 use super::cursor::{Cursor, Role};
 use super::expectation::Expectation;
 use super::island::{OpenIsland, function_named};
-use super::markup::Markup;
+use super::markup::{Markup, brief};
 use super::symbol::{self, Kind, Symbol};
 use super::templates::reference_at;
 use super::{dependencies, outline, vocabulary};
@@ -45,7 +45,8 @@ pub(crate) fn at(workflow: &Workflow, offset: usize) -> Option<Hover> {
 
 fn describe_symbol(workflow: &Workflow, symbol: &Symbol) -> Option<Markup> {
     let (workflow, Symbol { kind, name }) = symbol::origin(workflow, symbol);
-    let typed = |root: &str, ty: &Type| Markup::default().code(format!("{root}.{name}: {ty}"));
+    let typed =
+        |root: &str, ty: &Type| Markup::default().code(format!("{root}.{name}: {}", brief(ty)));
     Some(match kind {
         Kind::Task => describe_task(workflow, workflow.task(&name)?),
         Kind::Input => {
@@ -104,7 +105,7 @@ fn describe_symbol(workflow: &Workflow, symbol: &Symbol) -> Option<Markup> {
 fn describe_task(workflow: &Workflow, task: &Task) -> Markup {
     let output = match (task.field_type("output"), Callee::of(task)) {
         (Type::Unknown, Some(callee)) => callee.result,
-        (ty, _) => ty.to_string(),
+        (ty, _) => brief(&ty),
     };
     let producers = dependencies::producers(workflow, task).into_keys();
     let consumers = task.dependants.iter().copied();
@@ -144,7 +145,7 @@ fn in_reference(workflow: &Workflow, offset: usize) -> Option<(Span, Markup)> {
         };
         let (span, kind) = (prefix.span(), ExprKind::Reference(prefix));
         let ty = workflow.type_of(task, &Expr { span, kind });
-        Markup::default().code(format!("{}: {ty}", reference.prefix(steps)))
+        Markup::default().code(format!("{}: {}", reference.prefix(steps), brief(&ty)))
     };
     if reference.root_span.touches(offset) {
         let heading = if reference.root.is_namespace() {

@@ -2,6 +2,11 @@
 
 use std::borrow::Cow;
 
+use holdpoint_language::types::Type;
+
+/// How many bytes of a type are shown.
+const TYPE_BYTES: usize = 2000;
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Markup(Vec<Block>);
 
@@ -62,6 +67,16 @@ impl Markup {
     fn join<'a>(&'a self, render: impl Fn(&'a Block) -> Cow<'a, str>) -> String {
         self.0.iter().map(render).collect::<Vec<_>>().join("\n\n")
     }
+}
+
+/// A type as it is shown, which for a long one is its start.
+pub(super) fn brief(ty: &Type) -> String {
+    let mut text = ty.to_string();
+    if text.len() > TYPE_BYTES {
+        text.truncate(text.floor_char_boundary(TYPE_BYTES));
+        text.push('…');
+    }
+    text
 }
 
 fn escape(text: &str) -> String {

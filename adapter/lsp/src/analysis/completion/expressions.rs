@@ -6,7 +6,7 @@ use holdpoint_language::types::Type;
 use super::{Completer, Kind, Suggestion};
 use crate::analysis::cursor::Step;
 use crate::analysis::island::{OpenIsland, Receiver};
-use crate::analysis::markup::Markup;
+use crate::analysis::markup::{Markup, brief};
 use crate::analysis::{outline, vocabulary};
 
 impl Completer<'_> {
@@ -71,7 +71,7 @@ impl Completer<'_> {
             let doc = Markup::default().text(input.and_then(|it| it.description.as_deref()));
             if let Some(suggestion) = self.step(Kind::Variable, name) {
                 suggestion
-                    .detail(workflow.type_of(task, &value).to_string())
+                    .detail(brief(&workflow.type_of(task, &value)))
                     .doc(doc);
             }
         }
@@ -83,7 +83,7 @@ impl Completer<'_> {
         if let Some(producer) = record.and_then(|it| workflow.task(it.name_under(&Root::Tasks)?)) {
             for field in producer.readable_fields() {
                 let suggestion = self.add(Kind::Field, field);
-                suggestion.detail(producer.field_type(field).to_string());
+                suggestion.detail(brief(&producer.field_type(field)));
                 suggestion
                     .prose(vocabulary::record_field(field).unwrap_or("Declared under `extract`."));
             }
@@ -92,7 +92,7 @@ impl Completer<'_> {
         let ty = workflow.type_of(self.cursor.task(), value);
         for (name, ty) in ty.fields() {
             if let Some(suggestion) = self.step(Kind::Field, name) {
-                suggestion.detail(ty.to_string());
+                suggestion.detail(brief(ty));
             }
         }
         if matches!(ty, Type::String(_) | Type::Uri | Type::Path | Type::Enum(_)) {
