@@ -137,13 +137,21 @@ fn a_gate_in_a_child_is_marked_in_every_file_on_the_way_to_it() {
 #[test]
 fn a_childs_gate_appears_as_a_run_of_a_closed_file_comes_to_it() {
     let top = "nika: top\npermits: {}\ntasks:\n  call:\n    invoke: { workflow: ./flow.nika }\n";
-    let mut editor = opened(Project::new().with_file("top.nika", top), GATED);
+    let later = "nika: later\nmodel: mock/echo\ntasks:\n  say: { infer: { prompt: Hi } }\n";
+    let project = Project::new().with_file("top.nika", top);
+    let mut editor = opened(project.with_file("later.nika", later), GATED);
     let mut debugger = editor.project.spawn(&["debug", "top.nika"]);
-    // The server's own look at the journal must come before the gate does.
     wait_until("the run starts", || !editor.project.journals().is_empty());
+    // Neither the run that is newest nor the folder changes when the gate comes.
+    editor.project.run(&["later.nika"]).assert_status(0);
+    let folder = std::fs::File::open(editor.project.path(".nika/traces")).unwrap();
+    let age = || folder.set_modified(std::time::UNIX_EPOCH).unwrap();
+    age();
+    // The server's own look at the journal must come before the gate does.
     assert_eq!(hints(&mut editor), [""; 0]);
     debugger.send("continue\n");
     wait_until("the gate is marked", || {
+        age();
         hints(&mut editor) == ["7 waiting for approval · Send it?"]
     });
 }

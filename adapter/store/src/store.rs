@@ -98,7 +98,7 @@ impl Store {
     }
 
     /// Holds an empty file for each journal that may have a gate waiting.
-    pub(crate) fn waiting_index(&self) -> PathBuf {
+    pub fn waiting_index(&self) -> PathBuf {
         self.0.traces.join(".waiting")
     }
 

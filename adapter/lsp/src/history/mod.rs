@@ -1,7 +1,8 @@
 //! What journals say of a workflow file: its last run, and the gates that wait in it.
 //!
 //! Everything here blocks on the disk, so it runs off the thread that takes edits. While nothing
-//! changes, a question costs a few `stat` calls, however many runs are stored.
+//! changes, a question costs a few `stat` calls and one for each run at a gate, however many
+//! runs are stored.
 
 mod last_run;
 mod project;

@@ -21,8 +21,9 @@ pub(super) struct Project {
     /// Oldest first.
     journals: Vec<PathBuf>,
     subjects: Subjects,
-    /// The newest journal that is no child's. It may come to a gate in a file that it calls.
-    latest: Option<(PathBuf, Stamp)>,
+    /// The index of waiting gates, and the journals in it. A journal enters the index before it
+    /// shows its first gate, and shows later ones with no change there.
+    watched: Vec<(PathBuf, Stamp)>,
     /// For each file that was asked about since the folder changed, its newest journal.
     newest: HashMap<PathBuf, Option<PathBuf>>,
     followers: BTreeMap<PathBuf, Follower>,
@@ -38,7 +39,7 @@ impl Project {
             stamp: None,
             journals: Vec::new(),
             subjects: Subjects::new(root),
-            latest: None,
+            watched: Vec::new(),
             newest: HashMap::new(),
             followers: BTreeMap::new(),
             gates: Vec::new(),
@@ -51,23 +52,24 @@ impl Project {
         self.revision
     }
 
-    /// Notices a journal that has come or gone, and growth of the latest.
+    /// Notices a journal that has come or gone, and a run that may have come to a gate.
     pub(super) fn refresh(&mut self) {
         let folder = self.store.traces();
         if !self.stamp.is_some_and(|stamp| stamp.holds_for(folder)) {
             self.stamp = Some(Stamp::of(folder));
             self.journals = self.store.journals().paths().unwrap_or_default();
             self.newest.clear();
-            let mut journals = self.journals.iter().rev();
-            let latest = journals.find(|journal| !self.subjects.is_child(&self.store, journal));
-            self.latest = latest.map(|journal| (journal.clone(), Stamp::of(journal)));
-            self.are_gates_stale = true;
-        } else if let Some((journal, stamp)) = &mut self.latest
-            && !stamp.holds_for(journal)
-        {
-            *stamp = Stamp::of(journal);
-            self.are_gates_stale = true;
+        } else if (self.watched.iter()).all(|(path, stamp)| stamp.holds_for(path)) {
+            return;
         }
+        let watch = |path: PathBuf| {
+            let stamp = Stamp::of(&path);
+            (path, stamp)
+        };
+        self.watched = vec![watch(self.store.waiting_index())];
+        let marked = self.store.journals().marked().unwrap_or_default();
+        self.watched.extend(marked.into_iter().map(watch));
+        self.are_gates_stale = true;
     }
 
     pub(super) fn last_run(&mut self, file: &Path) -> Option<Arc<LastRun>> {

@@ -18,7 +18,6 @@ struct Subject {
     file: PathBuf,
     /// Where the project was when it ran.
     root: PathBuf,
-    is_child: bool,
     /// For each chain of calling tasks that was asked about, the file that each one calls.
     calls: HashMap<Vec<String>, Vec<PathBuf>>,
 }
@@ -34,10 +33,6 @@ impl Subjects {
     /// The file that `journal` ran.
     pub(super) fn of(&mut self, store: &Store, journal: &Path) -> Option<&Path> {
         Some(&self.subject(store, journal)?.file)
-    }
-
-    pub(super) fn is_child(&mut self, store: &Store, journal: &Path) -> bool {
-        self.subject(store, journal).is_some_and(|it| it.is_child)
     }
 
     /// The task of `file` that is `gate`, or that calls the workflow in which it waits.
@@ -73,7 +68,6 @@ impl Subjects {
             });
             let subject = run.map(|run| Subject {
                 file: relocate(&run.file, &run.root, &self.root),
-                is_child: run.parent_trace.is_some(),
                 root: run.root,
                 calls: HashMap::new(),
             });

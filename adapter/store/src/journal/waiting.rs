@@ -51,7 +51,8 @@ impl Journals<'_> {
         self.store.waiting_index().join(name)
     }
 
-    fn marked(self) -> Result<Vec<PathBuf>> {
+    /// The journals that may have a gate waiting, oldest first.
+    pub fn marked(self) -> Result<Vec<PathBuf>> {
         let Some(mut names) = self.files.list(&self.store.waiting_index())? else {
             // The journals came here without their index.
             let mut paths = self.paths()?;
