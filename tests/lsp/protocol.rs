@@ -118,6 +118,8 @@ fn the_semantic_document_carries_the_graph_that_inspect_prints() {
     assert_eq!(document["semantic_document_format"], 1);
     assert_eq!(editor.slice(FLOW, &document["spans"]["approve"]), "approve");
     assert!(document.get("reason").is_none());
+    let refusal = editor.call("nika/semanticDocument", json!({}));
+    assert_eq!(refusal["error"]["code"], -32602);
 
     for (old, new, reason) in [
         ("tasks.approve", "tasks.nobody", "findings"),

@@ -2,11 +2,14 @@
 //!
 //! tower-lsp first turns an answer into a tree of values, which takes many times its size.
 
+use std::future::{Ready, ready};
+
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
+use lsp_types::TextDocumentIdentifier;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use tower_lsp::jsonrpc::{Id, Request};
+use tower_lsp::jsonrpc::{self, Id, Request};
 
 use super::Server;
 use super::requests::{
@@ -36,6 +39,12 @@ pub(super) fn answer(server: &Server, request: &Request) -> Option<Answer> {
         }),
         _ => None,
     }
+}
+
+/// Stands for a method of our own in the service, so that it refuses wrong parameters, and a
+/// request before `initialize` or after `shutdown`, as it does for the standard ones.
+pub(super) fn unanswered(_: &Server, _: TextDocumentIdentifier) -> Ready<jsonrpc::Result<()>> {
+    ready(Err(jsonrpc::Error::method_not_found()))
 }
 
 fn route<P: DeserializeOwned, F>(

@@ -40,10 +40,7 @@ use crate::history::{History, Runs};
 /// arrived are applied, and not after each of them.
 pub fn serve(home: Option<PathBuf>) -> LocalBoxFuture<'static, Result<Ending, FramingError>> {
     let (service, socket) = LspService::build(|client| Server::new(client, home))
-        .custom_method(
-            requests::semantic_document::METHOD,
-            Server::semantic_document,
-        )
+        .custom_method(requests::semantic_document::METHOD, large::unanswered)
         .custom_method("holdpoint/inputs", Server::inputs)
         .finish();
     // Boxed, the protocol's code is compiled once, in this crate and at its level of optimisation.

@@ -5,7 +5,6 @@ use holdpoint_protocol::Category;
 use lsp_types::TextDocumentIdentifier;
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
-use tower_lsp::jsonrpc::Result;
 
 use crate::server::Server;
 use crate::server::documents::Snapshot;
@@ -22,18 +21,8 @@ pub(crate) fn handle(server: &Server, params: &TextDocumentIdentifier) -> Option
     server.snapshot(&params.uri).map(SemanticDocument)
 }
 
-impl Server {
-    #[expect(clippy::unused_async, reason = "tower-lsp takes only async handlers")]
-    pub(crate) async fn semantic_document(
-        &self,
-        params: TextDocumentIdentifier,
-    ) -> Result<Option<SemanticDocument>> {
-        Ok(handle(self, &params))
-    }
-}
-
 impl Serialize for SemanticDocument {
-    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let Self(file) = self;
         let graph = file
             .checked
@@ -53,7 +42,7 @@ impl Serialize for SemanticDocument {
 }
 
 impl Serialize for Spans<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let Self(file) = self;
         let names = file.workflow().tasks.iter().map(|task| &task.name);
         serializer.collect_map(names.map(|name| (name.as_str(), file.text.range(name.span))))
