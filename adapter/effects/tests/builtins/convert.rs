@@ -23,8 +23,11 @@ fn a_table_reads_the_same_however_it_was_saved() {
     ] {
         Run::new().gives("convert", args(csv, "csv", "json"), rows.clone());
     }
-    let headless = json!({"input": "a,\n1,\n", "from": "csv", "to": "json", "has_header": false});
-    Run::new().gives("convert", headless, json!([["a", ""], ["1", ""]]));
+    Run::new().gives(
+        "convert",
+        headless("a,\n1,\n"),
+        json!([["a", ""], ["1", ""]]),
+    );
     Run::new().gives("convert", args("", "csv", "json"), json!([]));
 }
 
@@ -64,10 +67,58 @@ fn the_separator_is_judged_by_more_than_a_count() {
         ("note\na; b\nc; d", json!([["note"], ["a; b"], ["c; d"]])),
         ("sep=,\ntags\na;b\nc;d", json!([["tags"], ["a;b"], ["c;d"]])),
     ] {
-        let mut call = args(csv, "csv", "json");
-        call["has_header"] = false.into();
-        Run::new().gives("convert", call, rows);
+        Run::new().gives("convert", headless(csv), rows);
     }
+}
+
+fn headless(csv: &str) -> Value {
+    json!({"input": csv, "from": "csv", "to": "json", "has_header": false})
+}
+
+/// Each table reads as a split at each line end and each `separator`.
+fn assert_split_at(separator: char, tables: &[&str]) {
+    for table in tables {
+        let rows = table
+            .lines()
+            .map(|row| row.split(separator).collect::<Value>());
+        Run::new().gives("convert", headless(table), rows.collect::<Value>());
+    }
+}
+
+#[test]
+fn commas_separate_cells_that_hold_other_marks() {
+    assert_split_at(
+        ',',
+        &[
+            "2024-01-01,10;20\n2024-01-02,30;40",
+            "01.02.2024,10;20",
+            "1,10.0.0.1;10.0.0.2",
+            "SKU1,12;14",
+            "1,12 Main St;x",
+            "alice,admin;dev\nbob,dev;ops",
+            "Al, 30, a;b\nBo, 40, c;d",
+            "1,2\t\n3,4\t",
+            "1,2;\n4,5;",
+            "id,name\t\n1,Al\t\n2,Bo\t",
+            "a,\t\tb\n1,\t2",
+            "1,R&amp;D\n2,AT&amp;T",
+            "1,&lt;d&eacute;j&#224;&gt;",
+        ],
+    );
+}
+
+#[test]
+fn decimal_commas_do_not_separate_cells() {
+    assert_split_at(
+        ';',
+        &[
+            "tea;-1.234,5\ncake;1\u{a0}234,5",
+            "tea;4,50 €\ncake;€6,50",
+            "1,5E-03;2,5 kg;7,5%",
+            "tea;4,5\n6,5;",
+            "R&D;4,5",
+        ],
+    );
 }
 
 #[test]
@@ -88,7 +139,7 @@ fn what_would_be_misread_is_refused_with_its_cause() {
             "csv",
             "line 2 does not close",
         ),
-        ("a;b,c\nd;e,f", "csv", "`sep=,` or `sep=;`"),
+        ("item;net,gross\ntea;4,5", "csv", "`sep=,` or `sep=;`"),
         (
             "Name, first;City\nDoe, J;Paris",
             "csv",

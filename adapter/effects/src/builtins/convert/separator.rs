@@ -1,7 +1,20 @@
 //! Finds what separates the cells of a CSV table, or refuses to guess.
 
+use std::sync::LazyLock;
+
+use html5ever::data::NAMED_ENTITIES;
+use regex::Regex;
+
 /// The rows that the separator is judged by.
 const SAMPLE_ROWS: usize = 100;
+
+/// A whole cell that is a number with a decimal comma.
+static DECIMAL: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"(?x) ^ [-+−\p{Sc}\s]*
+        ( [0-9]+ | [0-9]{1,3} ([.'’\s] [0-9]{3})+ ) , [0-9]+
+        \s* ( [\p{L}\p{Sc}%°] [^\s,]{0,4} \s* )? $  # a short unit, or an exponent";
+    Regex::new(pattern).expect("the pattern is valid")
+});
 
 /// The separator, and the table without Excel's `sep=` line.
 pub(super) fn find(text: &str) -> Result<(u8, &str), String> {
@@ -33,7 +46,7 @@ fn declared(text: &str) -> Option<(u8, &str)> {
     }
 }
 
-/// The first rows that hold anything, less what they have between quotes.
+/// The first rows that hold anything, less quoted text and the marks that plainly separate nothing.
 fn sample(text: &str) -> Vec<String> {
     let (mut rows, mut row) = (Vec::new(), String::new());
     let mut is_quoted = false;
@@ -45,6 +58,8 @@ fn sample(text: &str) -> Vec<String> {
                 row.push('"');
             }
             _ if is_quoted => {}
+            '\t' if row.ends_with(',') => {}
+            ';' if ends_in_entity(&row) => row.push('_'),
             '\r' | '\n' if row.trim_matches(['\t', ';', ',', ' ']).is_empty() => row.clear(),
             '\r' | '\n' => rows.push(std::mem::take(&mut row)),
             _ => row.push(character),
@@ -58,42 +73,54 @@ fn sample(text: &str) -> Vec<String> {
     rows
 }
 
+/// Whether a semicolon after `text` would close one of HTML's entities: `&amp;`, but not `R&D;`.
+fn ends_in_entity(text: &str) -> bool {
+    let before =
+        text.trim_end_matches(|letter: char| letter.is_ascii_alphanumeric() || letter == '#');
+    let name = &text[before.len()..];
+    before.ends_with('&')
+        && (name.starts_with('#') || NAMED_ENTITIES.contains_key(&format!("{name};")))
+}
+
 fn count(row: &str, mark: u8) -> usize {
     row.matches(char::from(mark)).count()
 }
 
+/// Whether every row has as many of `mark`.
+fn is_even(rows: &[String], mark: u8) -> bool {
+    (rows.iter()).all(|row| count(row, mark) == count(&rows[0], mark))
+}
+
+/// Each row, less the marks that only end it.
+fn trimmed(rows: &[String], mark: u8) -> impl Iterator<Item = &str> {
+    (rows.iter()).map(move |row| row.trim_end_matches([mark.into(), ' ']))
+}
+
 /// Commas lead the first row, but they may be those of decimals and names, between other marks.
 fn comma_or_rival(rows: &[String]) -> Result<u8, String> {
-    let is_in_every_row = |mark: &u8| rows.iter().all(|row| count(row, *mark) > 0);
-    let Some(rival) = [b'\t', b';'].into_iter().find(is_in_every_row) else {
+    let is_rival = |&mark: &u8| {
+        rows.iter().all(|row| count(row, mark) > 0)
+            && trimmed(rows, mark).any(|row| count(row, mark) > 0)
+    };
+    let Some(rival) = [b'\t', b';'].into_iter().find(is_rival) else {
         return Ok(b',');
     };
-    let is_even = |mark| (rows.iter()).all(|row| count(row, mark) == count(&rows[0], mark));
     let cells = || rows.iter().flat_map(|row| row.split(char::from(rival)));
-    let commas_are_text = cells().all(|cell| is_decimal(cell) || is_prose(cell, ','));
-    let has_decimals = cells().any(is_decimal);
-    if commas_are_text && (rival == b'\t' || has_decimals) || !is_even(b',') && is_even(rival) {
-        Ok(rival)
-    } else if !commas_are_text
-        && (count(&rows[0], b',') > count(&rows[0], rival)
-            || !is_even(rival)
-            || rows.iter().all(|row| is_prose(row, rival.into())))
+    let commas_are_text = cells().all(|cell| is_prose(cell, ',') || DECIMAL.is_match(cell));
+    let has_decimals = cells().any(|cell| DECIMAL.is_match(cell));
+    let is_tied = count(&rows[0], b',') == count(&rows[0], rival);
+    if commas_are_text && (rival == b'\t' || has_decimals)
+        || is_even(rows, rival) && !is_even(rows, b',')
     {
-        Ok(b',')
-    } else {
+        Ok(rival)
+    } else if is_even(rows, rival) && (has_decimals || commas_are_text && is_tied) {
         let (name, line) = names(rival);
         Err(format!(
             "either commas or {name} may separate its cells; start it with the line `sep=,` or {line}"
         ))
+    } else {
+        Ok(b',')
     }
-}
-
-/// Whether the one comma of `cell` lies between digits.
-fn is_decimal(cell: &str) -> bool {
-    let is_digit = |character: char| character.is_ascii_digit();
-    cell.split_once(',').is_some_and(|(whole, part)| {
-        whole.ends_with(is_digit) && part.starts_with(is_digit) && !part.contains(',')
-    })
 }
 
 /// Whether a space follows each `mark`, as in a sentence.
