@@ -108,6 +108,19 @@ fn commas_separate_cells_that_hold_other_marks() {
 }
 
 #[test]
+fn the_header_of_one_column_is_no_title() {
+    assert_split_at(
+        ',',
+        &[
+            "tags\nred;blue\ngreen;red\nblue",
+            "sql\nSELECT 1;\nSELECT 2;",
+            "html\nAT&amp;T\nR&amp;D",
+            "name\nAl\t\nBo\t",
+        ],
+    );
+}
+
+#[test]
 fn decimal_commas_do_not_separate_cells() {
     assert_split_at(
         ';',

@@ -128,14 +128,14 @@ fn is_prose(text: &str, mark: char) -> bool {
     text.split(mark).skip(1).all(|rest| rest.starts_with(' '))
 }
 
-/// The first row has one cell. If most others are split alike, it is a title and no header.
+/// The first row has one cell. If most rows, down to the last, are split alike, it is a title.
 fn check_single_column(rows: &[String]) -> Result<(), String> {
     for mark in [b'\t', b';'] {
-        let table = rows.chunk_by(|a, b| count(a, mark) == count(b, mark));
-        let mut table = table.filter(|run| count(&run[0], mark) > 0);
-        if let (Some(table), None) = (table.next(), table.next())
-            && table.len() >= rows.len().div_ceil(2).max(2)
-            && !table.iter().all(|row| is_prose(row, mark.into()))
+        let title = rows.iter().take_while(|row| count(row, mark) == 0);
+        let table = &rows[title.count()..];
+        if table.len() >= rows.len().div_ceil(2).max(2)
+            && is_even(table, mark)
+            && !trimmed(table, mark).all(|row| is_prose(row, mark.into()))
         {
             let (name, _) = names(mark);
             return Err(format!(
