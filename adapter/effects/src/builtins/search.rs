@@ -4,11 +4,11 @@ use std::borrow::Cow;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use encoding_rs::{Encoding, UTF_8};
+use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 use globset::{Glob, GlobBuilder, GlobSet};
 use holdpoint_language::permits::literal_prefix;
 use holdpoint_protocol::Failure;
-use regex::RegexBuilder;
+use regex::{Regex, RegexBuilder};
 use serde_json::{Value, json};
 use unicode_normalization::UnicodeNormalization;
 use walkdir::{DirEntry, WalkDir};
@@ -21,8 +21,6 @@ const GREP_FAILED: &str = "NIKA-BUILTIN-GREP-002";
 const MAX_WALKED: usize = 1_000_000;
 const MAX_LINES_FOUND: usize = 100_000;
 const MAX_PATTERN_BYTES: usize = 4 << 10;
-/// What decoding leaves in place of bytes that are not UTF-8.
-const UNREADABLE: &str = "\u{fffd}";
 
 /// As in a shell, a wildcard passes over hidden names unless the pattern asks for one.
 pub(super) fn glob(args: Args, files: &Files) -> Result<Value, Failure> {
@@ -104,21 +102,10 @@ fn without_dot(path: &str) -> &str {
 
 /// Passes over links, binary files, and the records that Git and Holdpoint keep.
 pub(super) fn grep(args: Args, files: &Files) -> Result<Value, Failure> {
-    let compile = |pattern: &str| {
-        RegexBuilder::new(pattern)
-            .case_insensitive(args.flag("case_insensitive") == Some(true))
-            .build()
-    };
-    let written = args.required("pattern");
-    let pattern = compile(written)
+    let pattern = RegexBuilder::new(args.required("pattern"))
+        .case_insensitive(args.flag("case_insensitive") == Some(true))
+        .build()
         .map_err(|error| invalid("NIKA-BUILTIN-GREP-001", excerpt(&error.to_string())))?;
-    // Bytes that cannot be read may stand for any letter of the pattern beyond ASCII.
-    let blurred = written.replace(|letter: char| !letter.is_ascii(), UNREADABLE);
-    let blurred = (blurred != written)
-        .then(|| compile(&blurred).ok())
-        .flatten();
-    let may_match =
-        |line: &str| pattern.is_match(line) || blurred.as_ref().is_some_and(|it| it.is_match(line));
     let start = args.text("path").unwrap_or(".");
     if !files.permit(Access::Read, start)?.as_path().exists() {
         return Err(failed(GREP_FAILED, format!("`{start}` does not exist")));
@@ -143,14 +130,10 @@ pub(super) fn grep(args: Args, files: &Files) -> Result<Value, Failure> {
         .map_err(|error| failed(GREP_FAILED, format!("cannot read `{path}`: {error}")))?;
         let Some(bytes) = bytes else { continue };
         let (text, _, is_malformed) = UTF_8.decode(&bytes);
-        if is_malformed && text.contains('\0') {
-            continue;
-        }
-        let is_in_doubt = |line: &str| line.contains(UNREADABLE) && may_match(line);
-        if is_malformed && let Some(index) = text.lines().position(is_in_doubt) {
+        if is_malformed && let Some(index) = missed_line(&pattern, &text, &bytes) {
             let message = format!(
-                "line {} of `{path}` may match, but is not UTF-8; save the file as UTF-8, or `read` \
-                 it with its `encoding`",
+                "line {} of `{path}` is not UTF-8, and matches as Windows-1252; save the file as \
+                 UTF-8, or `read` it with its `encoding`",
                 index + 1
             );
             return Err(failed(GREP_FAILED, message));
@@ -171,6 +154,21 @@ pub(super) fn grep(args: Args, files: &Files) -> Result<Value, Failure> {
         }
     }
     Ok(lines.into())
+}
+
+/// A malformed line of `text` where an accent of `pattern` would be missed in silence.
+fn missed_line(pattern: &Regex, text: &str, bytes: &[u8]) -> Option<usize> {
+    if pattern.as_str().is_ascii() {
+        return None;
+    }
+    let (western, ..) = WINDOWS_1252.decode(bytes);
+    text.lines()
+        .zip(western.lines())
+        .position(|(line, western)| {
+            line.contains(char::REPLACEMENT_CHARACTER)
+                && !pattern.is_match(line)
+                && pattern.is_match(western)
+        })
 }
 
 struct Walk<'a> {

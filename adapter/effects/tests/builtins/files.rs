@@ -343,14 +343,21 @@ fn a_name_that_is_not_utf8_fails_only_the_search_that_finds_it() {
 }
 
 #[test]
-fn grep_neither_misses_nor_garbles_a_line_that_is_not_utf8() {
+fn grep_reads_past_bytes_that_are_not_utf8() {
+    let log = [b"caf\xe9 noir\n".as_slice(), &b"\n".repeat(100_000), b"\0"].concat();
+    let run = Run::new().with_file("log", log).with_file("note", "✅");
+    let found = json!([{"path": "./log", "line": 1, "match": "caf\u{fffd} noir"}]);
+    run.gives("grep", json!({"pattern": "noir"}), found.clone());
+    run.gives("grep", json!({"pattern": "noir|thé"}), found);
+    let found = json!([{"path": "./note", "line": 1, "match": "✅"}]);
+    run.gives("grep", json!({"pattern": "✅"}), found);
+}
+
+#[test]
+fn grep_does_not_miss_an_accent_in_windows_1252_silently() {
     let run = Run::new().with_file("menu", b"tea\ncaf\xe9 noir\n");
-    let found = json!([{"path": "./menu", "line": 1, "match": "tea"}]);
-    run.gives("grep", json!({"pattern": "tea|thé"}), found);
-    for pattern in ["café", "noir"] {
-        let cause = "line 2 of `./menu` may match, but is not UTF-8";
-        run.fails("grep", json!({"pattern": pattern}), "GREP-002", cause);
-    }
+    let cause = "line 2 of `./menu` is not UTF-8";
+    run.fails("grep", json!({"pattern": "café"}), "GREP-002", cause);
 }
 
 #[test]
