@@ -16,11 +16,6 @@ fn programs_give_what_jq_gives() {
             json!({"a": {"b": 1, "c": 2}}),
         ),
         (
-            "[leaf_paths]",
-            json!({"a": [1], "b": 2, "c": null, "d": false}),
-            json!([["a", 0], ["b"]]),
-        ),
-        (
             r#"setpath(["a", 1, "b"]; 7)"#,
             json!({}),
             json!({"a": [null, {"b": 7}]}),
@@ -90,6 +85,13 @@ fn programs_give_what_jq_gives() {
             expected,
         );
     }
+}
+
+#[test]
+fn a_flattened_object_keeps_null_and_false() {
+    let expression = r#"[leaf_paths as $p | {($p | join(".")): getpath($p)}] | add"#;
+    let call = json!({"expression": expression, "input": {"a": [1], "b": {"c": null, "d": false}}});
+    Run::new().gives("jq", call, json!({"a.0": 1, "b.c": null, "b.d": false}));
 }
 
 #[test]

@@ -21,7 +21,8 @@ def reverse: if . == null then [] else reverse_array end;
 def delpaths($paths): without_paths($paths);
 def del(f): without_paths([path(f)]);
 
-def leaf_paths: paths(scalars);
+# jq's leaves out null and false, which an object flattened with it would lose.
+def leaf_paths: paths(. < []);
 
 # Makes the objects and arrays that the path passes through.
 def setpath($path; $value):
