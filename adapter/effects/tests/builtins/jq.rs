@@ -166,6 +166,7 @@ fn a_program_gives_one_json_value_or_says_why_not() {
         ("{(1): 2}", "key must be text"),
         (r#"{"$serde_json::private::RawValue": "1"}"#, "reserved"),
         ("env", "reads the environment"),
+        ("[] | reverse_array", "reverse_array"),
         (r#"["1", ""] | map(tonumber)"#, "not a number"),
         ("reduce range(200) as $i (0; [.])", "nested more than 100"),
         (

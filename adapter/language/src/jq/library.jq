@@ -15,8 +15,7 @@ def tonumber:
 # jq lets pass what is not text, and reverses null.
 def ltrimstr($start): if isstring and ($start | isstring) and startswith($start) then .[$start | length:] end;
 def rtrimstr($tail): if isstring and ($tail | isstring) and endswith($tail) then .[:length - ($tail | length)] end;
-def reverse_array: reverse;
-def reverse: if . == null then [] else reverse_array end;
+def reverse: [.[range(length - 1; -1; -1)]];
 
 def delpaths($paths): without_paths($paths);
 def del(f): without_paths([path(f)]);
