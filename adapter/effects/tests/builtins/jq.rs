@@ -73,6 +73,11 @@ fn programs_give_what_jq_gives() {
         ),
         (r#"gsub("(?<a>a)|b"; .a)"#, json!("abc"), json!("ac")),
         (r#"[sub("a"; "1", "2")]"#, json!("ab"), json!(["1b", "2b"])),
+        (
+            r#"gsub("(?<x>%..)"; .x | @urid)"#,
+            json!("a%C3%A9"),
+            json!("aé"),
+        ),
         (r#"gsub("x*"; "-")"#, json!("éxb"), json!("-é-b-")),
         (r#"gsub("^ +| +$"; "")"#, json!(" a \n"), json!("a\n")),
         (r#"gsub("a$|b"; "-")"#, json!("ba\n"), json!("--\n")),

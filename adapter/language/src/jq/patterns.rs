@@ -64,10 +64,11 @@ fn replace((mut context, input): Cv<Data>) -> ValXs<Val> {
     let flags = context.pop_var();
     let (filter, scope) = context.pop_fun();
     let pattern = context.pop_var();
-    let replaced = || -> ValX<Vec<String>, Val> {
+    let replaced = || -> ValX<Vec<Vec<u8>>, Val> {
         let (search, text) = (Search::new(&pattern, &flags)?, text_of(&input)?);
         // A filter with several outputs makes a text for each choice among them.
-        let (mut texts, mut end) = (vec![String::with_capacity(text.len())], 0);
+        // They are bytes, since several replacements may make one character.
+        let (mut texts, mut end) = (vec![Vec::with_capacity(text.len())], 0);
         for groups in search.run(text) {
             let whole = groups.get_match();
             let outputs = filter.run((scope.clone(), named_groups(&search.regex, &groups)?));
@@ -77,15 +78,20 @@ fn replace((mut context, input): Cv<Data>) -> ValXs<Val> {
                 texts = texts.into_iter().flat_map(copies).collect();
             }
             for (made, output) in texts.iter_mut().zip(outputs.iter().cycle()) {
-                made.push_str(&text[end..whole.start()]);
-                made.push_str(text_or_empty(output)?);
+                made.extend(&text.as_bytes()[end..whole.start()]);
+                if *output != Val::Null {
+                    made.extend(output.try_as_utf8_bytes()?);
+                }
             }
             end = whole.end();
         }
-        Ok(texts.into_iter().map(|made| made + &text[end..]).collect())
+        for made in &mut texts {
+            made.extend(&text.as_bytes()[end..]);
+        }
+        Ok(texts)
     };
     match replaced() {
-        Ok(texts) => Box::new(texts.into_iter().map(|text| Ok(text.into()))),
+        Ok(texts) => Box::new(texts.into_iter().map(|text| Ok(Val::utf8_str(text)))),
         Err(exception) => Box::new(std::iter::once(Err(exception))),
     }
 }
