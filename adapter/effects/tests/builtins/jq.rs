@@ -147,6 +147,8 @@ fn patterns_treat_line_breaks_as_jq_does() {
     for (expression, expected) in [
         (r#"test("b$")"#, json!(true)),
         (r#"test("a$")"#, json!(false)),
+        (r#"test("x|(b$)+")"#, json!(true)),
+        (r#"test("\\$?[$b]\\z")"#, json!(false)),
         (r#"sub("b$"; "c")"#, json!("a\nc\n")),
         (r#"sub("\\s+$"; "")"#, json!("a\nb")),
         (

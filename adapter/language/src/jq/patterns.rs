@@ -10,6 +10,7 @@ use jaq_core::{Bind, Cv, Exn, ValT as _, ValX, ValXs};
 use jaq_json::{Error, Val, ValR};
 use jaq_std::ValT as _;
 use regex::{Captures, Regex, RegexBuilder};
+use regex_syntax::ast::{self, AssertionKind, Ast};
 use rustc_hash::FxHashMap;
 
 use super::Data;
@@ -18,7 +19,7 @@ const MAX_CACHED: usize = 256;
 
 thread_local! {
     /// By pattern and flags. A program usually applies one pattern to many texts.
-    static COMPILED: RefCell<FxHashMap<(String, String), Rc<Regex>>> = RefCell::default();
+    static COMPILED: RefCell<FxHashMap<(String, String), Rc<Pattern>>> = RefCell::default();
 }
 
 pub(super) fn natives() -> [Fun<Data>; 3] {
@@ -38,7 +39,7 @@ fn matches((mut context, input): Cv<Data>) -> ValR {
         let start = groups.get_match().start();
         characters += text[counted_to..start].chars().count();
         counted_to = start;
-        describe(&search.regex, &groups, characters)
+        describe(&search.pattern.regex, &groups, characters)
     };
     search.run(text).map(describe).collect()
 }
@@ -71,7 +72,8 @@ fn replace((mut context, input): Cv<Data>) -> ValXs<Val> {
         let (mut texts, mut end) = (vec![Vec::with_capacity(text.len())], 0);
         for groups in search.run(text) {
             let whole = groups.get_match();
-            let outputs = filter.run((scope.clone(), named_groups(&search.regex, &groups)?));
+            let outputs =
+                filter.run((scope.clone(), named_groups(&search.pattern.regex, &groups)?));
             let outputs = outputs.collect::<Result<Vec<_>, Exn<_>>>()?;
             if outputs.len() != 1 {
                 let copies = |text| std::iter::repeat_n(text, outputs.len());
@@ -109,7 +111,7 @@ fn named_groups(regex: &Regex, groups: &Captures) -> ValR {
 
 /// A pattern with its flags.
 struct Search {
-    regex: Rc<Regex>,
+    pattern: Rc<Pattern>,
     is_global: bool,
     skips_empty: bool,
 }
@@ -125,7 +127,7 @@ impl Search {
         };
         let flags = text_or_empty(flags)?;
         Ok(Self {
-            regex: compile(text_of(pattern)?, flags)?,
+            pattern: compile(text_of(pattern)?, flags)?,
             is_global: flags.contains('g'),
             skips_empty: flags.contains('n'),
         })
@@ -153,10 +155,10 @@ impl Search {
     /// jq's `$` also matches before a final line break, which most commands' output has. So the
     /// text is searched without it, unless a match that takes the break in starts no later.
     fn first<'t>(&self, text: &'t str, from: usize) -> Option<Captures<'t>> {
-        let search =
-            |text: &'t str| (from <= text.len()).then(|| self.regex.captures_at(text, from))?;
+        let Pattern { regex, has_anchor } = &*self.pattern;
+        let search = |text: &'t str| (from <= text.len()).then(|| regex.captures_at(text, from))?;
         let line = text.strip_suffix('\n');
-        let Some(line) = line.filter(|_| self.regex.as_str().contains('$')) else {
+        let Some(line) = line.filter(|_| *has_anchor) else {
             return search(text);
         };
         let to_the_end = search(text).filter(|groups| groups.get_match().end() == text.len());
@@ -197,10 +199,16 @@ fn describe(regex: &Regex, groups: &Captures, offset: usize) -> ValR {
         .collect()
 }
 
-fn compile(pattern: &str, flags: &str) -> Result<Rc<Regex>, Error> {
+struct Pattern {
+    regex: Regex,
+    /// Whether it has the anchor `$`.
+    has_anchor: bool,
+}
+
+fn compile(pattern: &str, flags: &str) -> Result<Rc<Pattern>, Error> {
     let key = (pattern.to_owned(), flags.to_owned());
-    if let Some(regex) = COMPILED.with_borrow(|compiled| compiled.get(&key).cloned()) {
-        return Ok(regex);
+    if let Some(known) = COMPILED.with_borrow(|compiled| compiled.get(&key).cloned()) {
+        return Ok(known);
     }
     if let Some(flag) = flags.chars().find(|&flag| !"gnixmspl".contains(flag)) {
         return Err(Error::str(format_args!("`{flag}` is not a regex flag")));
@@ -211,14 +219,32 @@ fn compile(pattern: &str, flags: &str) -> Result<Rc<Regex>, Error> {
         // jq's letters are not Perl's: `m` widens the dot, and `s` is the default.
         .dot_matches_new_line(flags.contains(['m', 'p']))
         .build();
-    let regex = Rc::new(regex.map_err(Error::str)?);
+    let mut parser = ast::parse::ParserBuilder::new()
+        .ignore_whitespace(flags.contains('x'))
+        .build();
+    let pattern = Rc::new(Pattern {
+        regex: regex.map_err(Error::str)?,
+        has_anchor: parser.parse(pattern).is_ok_and(|tree| has_anchor(&tree)),
+    });
     COMPILED.with_borrow_mut(|compiled| {
         if compiled.len() == MAX_CACHED {
             compiled.clear();
         }
-        compiled.insert(key, Rc::clone(&regex));
+        compiled.insert(key, Rc::clone(&pattern));
     });
-    Ok(regex)
+    Ok(pattern)
+}
+
+/// `\$` and `[$]` are no anchors. The parser limits the depth of `tree`.
+fn has_anchor(tree: &Ast) -> bool {
+    match tree {
+        Ast::Assertion(assertion) => assertion.kind == AssertionKind::EndLine,
+        Ast::Repetition(repetition) => has_anchor(&repetition.ast),
+        Ast::Group(group) => has_anchor(&group.ast),
+        Ast::Alternation(choices) => choices.asts.iter().any(has_anchor),
+        Ast::Concat(parts) => parts.asts.iter().any(has_anchor),
+        _ => false,
+    }
 }
 
 fn text_or_empty(value: &Val) -> Result<&str, Error> {
