@@ -175,7 +175,11 @@ fn what_would_be_misread_is_refused_with_its_cause() {
         ),
         ("[12345678901234567890123]", "json", "beyond 64 bits"),
         ("a: 12345678901234567890123", "yaml", "beyond 64 bits"),
-        ("a:\n\u{a0}\u{a0}b: 1", "yaml", "line 2 needs a plain space"),
+        (
+            "a:\n\u{a0}\u{a0}b: 1",
+            "yaml",
+            "line 2 has a no-break space where",
+        ),
         (&"1234567890".repeat(5), "yaml", "beyond 64 bits"),
         ("a:\u{a0}1", "yaml", "no-break space"),
         ("a:\n  -\u{a0}b", "yaml", "no-break space"),
@@ -244,6 +248,9 @@ fn yaml_that_only_looks_doubtful_is_read() {
         ("# nothing", json!(null)),
         ("!!map {a: !!str 1, b: ! 2}", json!({"a": "1", "b": "2"})),
         ("a: Prix\u{a0}:\u{a0}5", json!({"a": "Prix\u{a0}:\u{a0}5"})),
+        ("- Note:\u{a0}ceci", json!(["Note:\u{a0}ceci"])),
+        ("a: [\n Note:\u{a0}x]", json!({"a": ["Note:\u{a0}x"]})),
+        ("- \u{a0}x", json!(["\u{a0}x"])),
         ("a: |\n  \u{a0}b\n", json!({"a": "\u{a0}b\n"})),
     ] {
         run.gives("convert", args(yaml, "yaml", "json"), data);

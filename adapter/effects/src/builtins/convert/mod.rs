@@ -61,7 +61,7 @@ fn read(text: &str, format: &str, has_header: bool) -> Result<Value, String> {
 /// Text that was copied from a web page looks right, and a parser's message would not say why not.
 fn unseen_cause(text: &str, format: &str, why: String) -> String {
     let line = text.lines().position(|line| line.contains(NO_BREAK_SPACE));
-    match line.filter(|_| format != "csv") {
+    match line.filter(|_| format != "csv" && !why.contains("no-break space")) {
         Some(line) => format!("{why}; line {} has a no-break space", line + 1),
         None => why,
     }

@@ -5,7 +5,9 @@ use std::collections::HashMap;
 use holdpoint_protocol::json::{Exact, WIDE_INTEGER};
 use serde_json::Value;
 use serde_saphyr::budget::BudgetBreach;
-use serde_saphyr::granit_parser::{ErrorKind, Event, Parser, ScalarStyle, Span, Tag};
+use serde_saphyr::granit_parser::{
+    ErrorKind, Event, Parser, ScalarStyle, Span, StructureStyle, Tag,
+};
 use serde_saphyr::{Budget, Error, Options, UserMessageFormatter};
 
 use super::NO_BREAK_SPACE;
@@ -72,16 +74,22 @@ fn survey(text: &str) -> Result<(), String> {
             // The library reports it.
             Err(_) => break,
         };
-        check_node(text, &event, &span)?;
+        let is_in_flow = matches!(open.last(), Some((_, _, StructureStyle::Flow)));
+        check_node(text, &event, &span, is_in_flow)?;
         match event {
             Event::Scalar { .. } => nodes += 1,
-            Event::SequenceStart { anchor_id, .. } | Event::MappingStart { anchor_id, .. } => {
-                open.push((anchor_id, nodes));
+            Event::SequenceStart {
+                anchor_id, style, ..
+            }
+            | Event::MappingStart {
+                anchor_id, style, ..
+            } => {
+                open.push((anchor_id, nodes, style));
                 nodes += 1;
             }
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
                 // A node with no anchor has the id 0, which no alias names.
-                sizes.extend(open.pop().map(|(anchor, start)| (anchor, nodes - start)));
+                sizes.extend(open.pop().map(|(anchor, start, _)| (anchor, nodes - start)));
             }
             Event::Alias { anchor_id, .. } => nodes += sizes.get(&anchor_id).unwrap_or(&1),
             _ => {}
@@ -93,7 +101,7 @@ fn survey(text: &str) -> Result<(), String> {
     Ok(())
 }
 
-fn check_node(text: &str, event: &Event, span: &Span) -> Result<(), String> {
+fn check_node(text: &str, event: &Event, span: &Span, is_in_flow: bool) -> Result<(), String> {
     let line = span.start.line();
     let before = || span.start.byte_offset().and_then(|start| text.get(..start));
     match (event.tag(), event.scalar()) {
@@ -107,8 +115,10 @@ fn check_node(text: &str, event: &Event, span: &Span) -> Result<(), String> {
             let is_integer = || digits.bytes().all(|byte| byte.is_ascii_digit());
             if digits.len() > MAX_DIGITS && !digits.starts_with('0') && is_integer() {
                 Err(format!("{WIDE_INTEGER} at line {line}"))
-            } else if hides_structure(before().unwrap_or_default(), scalar) {
-                Err(format!("line {line} needs a plain space"))
+            } else if hides_structure(before().unwrap_or_default(), scalar, is_in_flow) {
+                Err(format!(
+                    "line {line} has a no-break space where YAML needs a plain one; replace it, or quote the text"
+                ))
             } else {
                 Ok(())
             }
@@ -123,15 +133,16 @@ fn is_standard(tag: &Tag) -> bool {
     name.is_some_and(|name| !name.contains(['/', '.'])) || tag.original() == "!"
 }
 
-/// Whether a no-break space in unquoted `scalar` stands for indentation, or for the space that
-/// makes an item or a key. YAML takes it as a letter.
-fn hides_structure(before: &str, scalar: &str) -> bool {
+/// Whether unquoted `scalar` opens its line with a no-break space that stands for indentation, or
+/// for the space that makes an item or a key. YAML takes it as a letter.
+fn hides_structure(before: &str, scalar: &str, is_in_flow: bool) -> bool {
     let Some((word, _)) = scalar.split_once(NO_BREAK_SPACE) else {
         return false;
     };
-    let before = before.trim_end_matches([' ', '-']);
+    let before = before.trim_end_matches(' ');
     let opens_line = before.is_empty() || before.ends_with(['\n', '\r']);
-    opens_line && (matches!(word, "" | "-") || word.ends_with(':') && !word.contains(' '))
+    let is_item_or_key = word == "-" || word.ends_with(':') && !word.contains(' ');
+    opens_line && (word.is_empty() || is_item_or_key && !is_in_flow)
 }
 
 /// The library's messages, but for those that speak to a programmer.
