@@ -184,6 +184,8 @@ fn what_would_be_misread_is_refused_with_its_cause() {
         ("a:\u{a0}1", "yaml", "no-break space"),
         ("a:\n  -\u{a0}b", "yaml", "no-break space"),
         ("a: 1\nb: !Ref x", "yaml", "`!Ref` at line 2"),
+        ("a: !Thing\n  b: 1", "yaml", "`!Thing` at line 1"),
+        ("a: !Ref \"x\"", "yaml", "move it inside quotes"),
         ("a: !GetAtt [x, y]", "yaml", "`!GetAtt`"),
         ("1: a\n\"1\": b", "yaml", "a key is repeated at line 2"),
         ("a: 1\n~: b", "yaml", "a key is null at line 2"),

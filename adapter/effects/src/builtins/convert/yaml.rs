@@ -106,9 +106,10 @@ fn check_node(text: &str, event: &Event, span: &Span, is_in_flow: bool) -> Resul
     let before = || span.start.byte_offset().and_then(|start| text.get(..start));
     match (event.tag(), event.scalar()) {
         (Some(tag), _) if !is_standard(tag) => Err(format!(
-            "the tag `{}` at line {line} has a meaning that data cannot hold; remove it, or quote \
-             the value",
-            excerpt(&tag.original())
+            "the tag `{}` at line {} has a meaning that data cannot hold; remove it, or move it \
+             inside quotes if it is text",
+            excerpt(&tag.original()),
+            span.tag_start().unwrap_or(span.start).line()
         )),
         (None, Some((scalar, ScalarStyle::Plain { .. }))) => {
             let digits = scalar.strip_prefix(['-', '+']).unwrap_or(scalar);
