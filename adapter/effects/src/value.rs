@@ -1,6 +1,6 @@
 //! The limits on the values that a call makes, and JSON text read within them.
 
-use holdpoint_protocol::json::{Lenient, parse_exact, unquoted};
+use holdpoint_protocol::json::{Lenient, Shape, parse_exact};
 use serde_json::Value;
 
 /// The deepest value. A journal can always hold it and read it back.
@@ -87,31 +87,18 @@ pub(crate) fn parse_json_lines(text: &str) -> Result<Value, String> {
 
 /// Holds JSON text to the limits before any value is built. Its syntax is for the parser to judge.
 fn check_shape(text: &str, max_values: usize) -> Result<usize, String> {
-    let (mut depth, mut values) = (0_usize, 0);
-    for byte in unquoted(text) {
-        match byte {
-            b'[' | b'{' => (depth, values) = (depth + 1, values + 1),
-            b']' | b'}' => depth = depth.saturating_sub(1),
-            b',' => values += 1,
-            b'\n' if depth == 0 => values += 1,
-            _ => {}
-        }
-        if depth > MAX_DEPTH {
-            return Err(format!("it is nested more than {MAX_DEPTH} deep"));
-        }
-        if values > max_values {
-            return Err(format!("it holds more than {max_values} values"));
-        }
+    let Shape { depth, values } = Shape::of(text);
+    if depth > MAX_DEPTH {
+        return Err(format!("it is nested more than {MAX_DEPTH} deep"));
     }
-    Ok(values)
+    check_count(values, max_values).map(|()| values)
 }
 
-pub(crate) fn count_values(value: &Value) -> usize {
-    1 + match value {
-        Value::Array(items) => items.iter().map(count_values).sum(),
-        Value::Object(entries) => entries.values().map(count_values).sum(),
-        _ => 0,
+pub(crate) fn check_count(values: usize, max_values: usize) -> Result<(), String> {
+    if values > max_values {
+        return Err(format!("it holds more than {max_values} values"));
     }
+    Ok(())
 }
 
 /// Whether `value` holds at most `limit` values and bytes of text. It looks no further than that.

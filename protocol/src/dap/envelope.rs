@@ -6,7 +6,7 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::mend;
-use crate::json::{MAX_VALUES, has_too_many_values};
+use crate::json::{MAX_REQUEST_VALUES, has_too_many_values};
 use crate::reply::Reply;
 
 /// A client's request, with its arguments still to be read.
@@ -25,7 +25,7 @@ pub struct Malformed(serde_json::Error);
 /// Why a request's arguments cannot be used.
 #[derive(Debug, thiserror::Error)]
 pub enum WrongArguments {
-    #[error("they hold more than the limit of {MAX_VALUES} values")]
+    #[error("they hold more than the limit of {MAX_REQUEST_VALUES} values")]
     TooMany,
     #[error(transparent)]
     Unreadable(#[from] serde_json::Error),

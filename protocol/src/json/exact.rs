@@ -5,7 +5,7 @@ use std::fmt;
 use serde::de::{Deserialize, DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
 
-use super::unquoted;
+use super::shape::unquoted;
 use crate::storable::RESERVED_KEY;
 
 /// Reads JSON text, unless the value would lose a part of it: a repeated key, or an integer's digits.

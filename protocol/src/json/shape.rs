@@ -1,21 +1,43 @@
 //! The shape of JSON text, for holding it to a limit before any value is built.
 
 /// The most values in a client's message. One takes dozens of times more memory than its text.
-pub const MAX_VALUES: usize = 500_000;
+pub const MAX_REQUEST_VALUES: usize = 500_000;
 
-/// Whether more than [`MAX_VALUES`] values are inside `text`.
+/// Whether more than [`MAX_REQUEST_VALUES`] values are inside `text`.
 pub fn has_too_many_values(text: &str) -> bool {
-    text.len() > MAX_VALUES && count_values(text) > MAX_VALUES
+    text.len() > MAX_REQUEST_VALUES && Shape::of(text).values > MAX_REQUEST_VALUES
 }
 
-/// An empty list or object holds one.
-fn count_values(text: &str) -> usize {
-    let opens_a_value = |byte: &u8| matches!(byte, b',' | b'[' | b'{');
-    unquoted(text).filter(opens_a_value).count()
+/// The measures of JSON text, or of several lines of it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Shape {
+    pub depth: usize,
+    /// An empty list or object holds one.
+    pub values: usize,
+}
+
+impl Shape {
+    pub fn of(text: &str) -> Self {
+        let (mut shape, mut depth) = (Self::default(), 0_usize);
+        for byte in unquoted(text) {
+            match byte {
+                b'[' | b'{' => {
+                    depth += 1;
+                    shape.depth = shape.depth.max(depth);
+                    shape.values += 1;
+                }
+                b']' | b'}' => depth = depth.saturating_sub(1),
+                b',' => shape.values += 1,
+                b'\n' if depth == 0 => shape.values += 1,
+                _ => {}
+            }
+        }
+        shape
+    }
 }
 
 /// The bytes of `text` that lie outside its strings. Its syntax is for a parser to judge.
-pub fn unquoted(text: &str) -> impl Iterator<Item = u8> {
+pub(super) fn unquoted(text: &str) -> impl Iterator<Item = u8> {
     let (mut bytes, mut is_quoted) = (text.bytes(), false);
     std::iter::from_fn(move || {
         loop {
@@ -35,6 +57,7 @@ mod tests {
 
     #[test]
     fn what_is_inside_a_string_is_not_counted_as_values() {
-        assert_eq!(count_values(r#"{"a,\"[": [1, "\\", "{,}"], "b": 2}"#), 5);
+        let shape = Shape::of(r#"{"a,\"[": [1, "\\", "{,}"], "b": 2}"#);
+        assert_eq!((shape.depth, shape.values), (2, 5));
     }
 }

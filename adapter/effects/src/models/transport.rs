@@ -13,7 +13,7 @@ use super::providers::Endpoint;
 use super::request::Request;
 use super::wire::{Draft, Stop};
 use super::{provider_failure, rejection};
-use crate::value::{MAX_MESSAGE_VALUES, check_message, parse_lenient};
+use crate::value::{MAX_MESSAGE_VALUES, check_count, check_message, parse_lenient};
 use crate::{Progress, Sink, excerpt};
 
 /// The most bytes in a reply as it is sent, where each token takes a few hundred.
@@ -141,11 +141,7 @@ fn read_json(
 
 /// Events that are each within the limit must not add up to more.
 fn check_total(endpoint: &Endpoint, values: usize) -> Result<(), Failure> {
-    if values > MAX_MESSAGE_VALUES {
-        let why = format!("it holds more than {MAX_MESSAGE_VALUES} values");
-        return Err(refused(endpoint, &why));
-    }
-    Ok(())
+    check_count(values, MAX_MESSAGE_VALUES).map_err(|why| refused(endpoint, &why))
 }
 
 async fn read_all(endpoint: &Endpoint<'_>, response: Response) -> Result<Vec<u8>, Failure> {

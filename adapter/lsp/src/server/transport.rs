@@ -11,7 +11,7 @@ use std::time::Duration;
 use bytes::BytesMut;
 use futures_util::{FutureExt, SinkExt, StreamExt};
 use holdpoint_protocol::framing::{self, Frames, FramingError};
-use holdpoint_protocol::json::{MAX_VALUES, has_too_many_values};
+use holdpoint_protocol::json::{MAX_REQUEST_VALUES, has_too_many_values};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -113,7 +113,7 @@ fn parse(frame: &[u8]) -> Result<Incoming, Box<Response>> {
     if let Ok(text) = str::from_utf8(frame)
         && has_too_many_values(text)
     {
-        let cause = format!("it holds more than the limit of {MAX_VALUES} values");
+        let cause = format!("it holds more than the limit of {MAX_REQUEST_VALUES} values");
         return Err(refuse(
             id_of(text).unwrap_or_default(),
             Error::invalid_request(),

@@ -6,13 +6,13 @@ mod anthropic;
 mod gemini;
 mod openai;
 
+use holdpoint_protocol::json::Shape;
 use holdpoint_protocol::model::ModelReply;
 use reqwest::RequestBuilder;
 use serde_json::{Value, json};
 
 use super::providers::Endpoint;
 use super::request::Request;
-use crate::value::count_values;
 
 #[derive(Clone, Copy)]
 pub(super) enum Wire {
@@ -102,7 +102,7 @@ impl Draft {
     }
 
     fn keep(&mut self, part: &Value) {
-        self.kept_values += count_values(part);
+        self.kept_values += 1 + Shape::of(&part.to_string()).values;
         self.parts.push(part.clone());
     }
 
