@@ -163,6 +163,7 @@ fn what_would_be_misread_is_refused_with_its_cause() {
             "csv",
             "a title above cells that semicolons",
         ),
+        ("Report\na;b\n1;2\n3;4\nEnd", "csv", "a title above"),
         (
             "# export\n# today\na\tb\n1\t2",
             "csv",

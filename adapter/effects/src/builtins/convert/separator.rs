@@ -128,12 +128,14 @@ fn is_prose(text: &str, mark: char) -> bool {
     text.split(mark).skip(1).all(|rest| rest.starts_with(' '))
 }
 
-/// The first row has one cell. If most rows, down to the last, are split alike, it is a title.
+/// The first row has one cell. If most rows are split alike, it is a title.
 fn check_single_column(rows: &[String]) -> Result<(), String> {
     for mark in [b'\t', b';'] {
-        let title = rows.iter().take_while(|row| count(row, mark) == 0);
-        let table = &rows[title.count()..];
-        if table.len() >= rows.len().div_ceil(2).max(2)
+        let is_split = |row: &&String| count(row, mark) > 0;
+        let table = &rows.iter().filter(is_split).cloned().collect::<Vec<_>>();
+        // A later row of one cell may be a footer or a sign of one column, so it takes more rows.
+        let fewest = if rows.ends_with(table) { 2 } else { 3 };
+        if table.len() >= rows.len().div_ceil(2).max(fewest)
             && is_even(table, mark)
             && !trimmed(table, mark).all(|row| is_prose(row, mark.into()))
         {
