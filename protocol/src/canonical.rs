@@ -3,32 +3,31 @@
 //! This is not RFC 8785, which rounds integers above 2^53 and so would let two amounts hash alike.
 
 use serde::{Serialize, Serializer};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 /// The canonical text of `value`.
 pub fn to_string(value: &Value) -> String {
     serde_json::to_string(&Sorted(value)).unwrap_or_default()
 }
 
-/// Appends the canonical text of `value` to `bytes`.
-pub fn write(bytes: &mut Vec<u8>, value: &Value) {
-    // A JSON value always serializes, and a vector always takes the bytes.
-    let _ = serde_json::to_writer(bytes, &Sorted(value));
-}
+/// A value or an object that serializes with its keys sorted, at every depth.
+pub struct Sorted<'a, T>(pub &'a T);
 
-struct Sorted<'a>(&'a Value);
-
-impl Serialize for Sorted<'_> {
+impl Serialize for Sorted<'_, Value> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self.0 {
             Value::Array(items) => serializer.collect_seq(items.iter().map(Sorted)),
-            Value::Object(object) => {
-                let mut entries: Vec<_> = object.iter().map(|(k, v)| (k, Sorted(v))).collect();
-                entries.sort_unstable_by_key(|(key, _)| *key);
-                serializer.collect_map(entries)
-            }
+            Value::Object(object) => Sorted(object).serialize(serializer),
             scalar => scalar.serialize(serializer),
         }
+    }
+}
+
+impl Serialize for Sorted<'_, Map<String, Value>> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut entries: Vec<_> = self.0.iter().map(|(k, v)| (k, Sorted(v))).collect();
+        entries.sort_unstable_by_key(|(key, _)| *key);
+        serializer.collect_map(entries)
     }
 }
 

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use sha2::{Digest as _, Sha256};
 
-use crate::canonical;
+use crate::canonical::Sorted;
 
 /// A SHA-256 digest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -27,10 +27,16 @@ impl Digest {
     ///
     /// The domain keeps a digest made for one purpose from being accepted for another.
     pub fn of_json(domain: &str, value: &serde_json::Value) -> Self {
+        Self::of_ordered(domain, &Sorted(value))
+    }
+
+    /// As [`Self::of_json`], for what already serializes in the one order that it should.
+    pub fn of_ordered(domain: &str, value: &impl Serialize) -> Self {
         let mut bytes = Vec::with_capacity(256);
         bytes.extend_from_slice(domain.as_bytes());
         bytes.push(0);
-        canonical::write(&mut bytes, value);
+        // JSON data always serializes, and a vector always takes the bytes.
+        let _ = serde_json::to_writer(&mut bytes, value);
         Self::of(bytes)
     }
 

@@ -31,6 +31,13 @@ fn a_call_cannot_repeat_a_value_past_the_limit_of_values() {
 }
 
 #[test]
+fn nor_can_its_arguments_each_repeat_one() {
+    let words = vec![r#""${{ with.list }}""#; 2000].join(", ");
+    let call = format!("exec: {{ command: [echo, {words}] }}");
+    assert_fails(&with_list(100_000, &call), "limit of 80 MiB");
+}
+
+#[test]
 fn a_fan_out_that_could_not_finish_is_refused_before_its_first_item() {
     for (count, verb, words) in [
         (100_001, "infer: { prompt: work }", "the limit is 100000"),

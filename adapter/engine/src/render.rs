@@ -1,7 +1,10 @@
 //! Turns a task's verb into the call that it makes.
 
+use std::borrow::Cow;
+use std::cell::Cell;
+
 use holdpoint_language::Task;
-use holdpoint_language::expr::{Data, DataKind, Expr, Field, Part, Template, to_text};
+use holdpoint_language::expr::{Data, DataKind, Expr, Field, Part, Size, Template, to_text};
 use holdpoint_language::model::{self, Exec, Prompting, Target, Verb, Vision};
 use holdpoint_protocol::call::{Call, CommandCall, Program, ToolCall};
 use holdpoint_protocol::model::{Image, ModelCall};
@@ -17,24 +20,36 @@ pub(crate) const NOT_YET_KNOWN: &str = "(not yet known)";
 /// The call that `task` makes in `scope`, as far as it is known. `model` takes the place of the
 /// workflow's default.
 pub fn preview_call(scope: &TaskScope, task: &Task, model: Option<&str>) -> Option<Call> {
-    Renderer {
-        scope,
-        model,
-        preview: true,
-    }
-    .call(task)
-    .ok()
+    Renderer::previewing(scope, model).call(task).ok()
 }
 
 pub(crate) struct Renderer<'a> {
     pub(crate) scope: &'a TaskScope<'a>,
     /// Takes the place of the workflow's default model.
-    pub(crate) model: Option<&'a str>,
+    model: Option<&'a str>,
     /// A preview shows what it cannot evaluate as [`NOT_YET_KNOWN`], where a run would fail.
-    pub(crate) preview: bool,
+    preview: bool,
+    /// All that it has rendered. Thousands of arguments can each repeat one large value.
+    size: Cell<Size>,
 }
 
-impl Renderer<'_> {
+impl<'a> Renderer<'a> {
+    pub(crate) fn new(scope: &'a TaskScope<'a>, model: Option<&'a str>) -> Self {
+        Self {
+            scope,
+            model,
+            preview: false,
+            size: Cell::default(),
+        }
+    }
+
+    pub(crate) fn previewing(scope: &'a TaskScope<'a>, model: Option<&'a str>) -> Self {
+        Self {
+            preview: true,
+            ..Self::new(scope, model)
+        }
+    }
+
     pub(crate) fn call(&self, task: &Task) -> Result<Call, Failure> {
         Ok(match &task.verb {
             Verb::Exec(exec) => Call::Exec(self.command(exec)?),
@@ -101,12 +116,12 @@ impl Renderer<'_> {
 
     pub(crate) fn data(&self, data: &Data) -> Result<Value, Failure> {
         if !self.preview {
-            return Ok(data.eval(self.scope)?.into_owned());
+            return self.take(data.eval(self.scope)?);
         }
         Ok(match &data.kind {
             DataKind::Scalar(value) => value.clone(),
             DataKind::Text(template) => match template.as_expr() {
-                Some(expr) => self.foresee(expr),
+                Some(expr) => self.take(self.foresee(expr))?,
                 None => self.text(template)?.into(),
             },
             DataKind::List(items) => each(items, |item| self.data(item))?.into(),
@@ -183,22 +198,36 @@ impl Renderer<'_> {
 
     fn text(&self, template: &Template) -> Result<String, Failure> {
         if !self.preview {
-            return template.render(self.scope);
+            let text = template.render(self.scope)?;
+            return self.count(Size::of_text(text.len())).map(|()| text);
         }
-        let parts = template.parts().map(|part| match part {
-            Part::Text(text) => text.to_owned(),
-            Part::Expr(expr) => to_text(&self.foresee(expr)).into_owned(),
+        let parts = template.parts().map(|part| {
+            let text = match part {
+                Part::Text(text) => text.to_owned(),
+                Part::Expr(expr) => to_text(&self.foresee(expr)).into_owned(),
+            };
+            self.count(Size::of_text(text.len())).map(|()| text)
         });
-        Ok(parts.collect())
+        parts.collect()
+    }
+
+    /// Copies `value`, if there is room for it.
+    fn take(&self, value: Cow<'_, Value>) -> Result<Value, Failure> {
+        self.count(Size::of(&value)).map(|()| value.into_owned())
+    }
+
+    fn count(&self, more: Size) -> Result<(), Failure> {
+        self.size.update(|size| size + more);
+        self.size.get().check_rendered()
     }
 
     /// `has(x)` of an unsettled `x` evaluates, but to a guess, so the references are asked first.
-    fn foresee(&self, expr: &Expr) -> Value {
+    fn foresee<'e>(&'e self, expr: &'e Expr) -> Cow<'e, Value> {
         let mut known = true;
         expr.each_reference(&mut |reference| known &= self.scope.knows(reference));
         match expr.eval(self.scope) {
-            Ok(value) if known => value.into_owned(),
-            _ => NOT_YET_KNOWN.into(),
+            Ok(value) if known => value,
+            _ => Cow::Owned(NOT_YET_KNOWN.into()),
         }
     }
 }

@@ -128,11 +128,7 @@ impl Listing<'_> {
     fn preview<T>(&self, outer: &Outer, task: &Task, read: impl FnOnce(&Renderer) -> T) -> T {
         let scope = &TaskScope::bind_known(outer, task);
         let model = self.run.settings.model.as_deref();
-        read(&Renderer {
-            scope,
-            model,
-            preview: true,
-        })
+        read(&Renderer::previewing(scope, model))
     }
 
     fn push(&mut self, task: Step, call: Call, when: Option<&str>) {

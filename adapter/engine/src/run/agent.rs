@@ -147,7 +147,8 @@ impl Run {
             let message = "a person refused this agent, so it may make no further side effect";
             return Prepared::Fail(Failure::new(APPROVAL_LAW, Category::ToolError, message));
         }
-        let input_hash = self.hash_input(json!([call, (!acts).then_some(agent.transcript_hash)]));
+        let way = (!acts).then(|| json!(agent.transcript_hash));
+        let input_hash = self.hash_call(&call, &way);
         Prepared::Call { call, input_hash }
     }
 

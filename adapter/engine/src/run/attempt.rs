@@ -1,6 +1,6 @@
 //! Starts a job's attempts, and journals that they have started.
 
-use holdpoint_protocol::call::Call;
+use holdpoint_protocol::call::{Call, Impact};
 use holdpoint_protocol::journal::{Event, OverrideKind, TaskStarted};
 use holdpoint_protocol::{Cancellation, Outcome};
 
@@ -85,13 +85,15 @@ impl Run {
         let job = &mut self.jobs[id];
         job.facts.note.clone_from(&note);
         let asked = self.memory.is_again(&job.step).then(|| reason.to_owned());
+        // Its settlement has the hash too, and an attempt that never settles is simply made again.
+        let is_repeatable = job.facts.impact.is_some_and(|it| it != Impact::SideEffect);
         Box::new(TaskStarted {
             task: job.step.clone(),
             note,
             attempt: job.attempt,
             call,
             impact: job.facts.impact,
-            input_hash: job.facts.input_hash,
+            input_hash: job.facts.input_hash.filter(|_| !is_repeatable),
             items: None,
             releases: Vec::new(),
             cleanups_due: Vec::new(),

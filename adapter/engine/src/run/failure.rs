@@ -11,7 +11,7 @@ use holdpoint_protocol::{Category, Class, Digest, Failure, Outcome, Timestamp};
 use super::job::{Role, State};
 use super::{Command, JobId, Run, Work};
 use crate::AfterFailure;
-use crate::limits::check_rendered;
+use crate::limits::check_storable;
 
 /// The longest that a server's `Retry-After` may hold a run up.
 const MAX_RETRY_AFTER: Duration = Duration::from_mins(5);
@@ -184,7 +184,7 @@ impl Run {
         });
         if is_usable
             && let Ok(Some(fallback)) = fallback
-            && check_rendered(&fallback).is_ok()
+            && check_storable(&fallback).is_ok()
         {
             self.accept(id, Arc::new(fallback), Some(error));
         } else {

@@ -4,11 +4,12 @@ use std::io::Cursor;
 
 use holdpoint_language::Task;
 use holdpoint_language::catalogue::PROMPT_TOOL;
-use holdpoint_language::expr::{Data, Root, Scope, Size};
+use holdpoint_language::expr::{Data, Root, Scope};
 use holdpoint_protocol::approval::Question;
 use holdpoint_protocol::call::{Call, ToolCall};
+use holdpoint_protocol::canonical::Sorted;
 use holdpoint_protocol::{Digest, Failure};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::job::{Job, Role};
 use super::{JobId, Run};
@@ -77,14 +78,7 @@ impl Run {
         };
         let scope = TaskScope::bind(&outer, task).map_err(|error| self.blame_secret(job, error))?;
         let model = self.settings.model.as_deref();
-        read(
-            task,
-            &Renderer {
-                scope: &scope,
-                model,
-                preview: false,
-            },
-        )
+        read(task, &Renderer::new(&scope, model))
     }
 
     fn prepare_verb(&self, job: &Job) -> Result<Prepared, Failure> {
@@ -109,15 +103,8 @@ impl Run {
                 Ok(call) => {
                     let unread = self.instances[job.instance].unread_bindings(job.task);
                     let unread = scope.with().filter(|(name, _)| unread.contains(*name));
-                    let unread: Vec<_> = unread.map(|(_, value)| value).collect();
-                    let input = json!([call, unread]);
-                    match Size::of(&input[0]).check_rendered() {
-                        Ok(()) => Prepared::Call {
-                            call,
-                            input_hash: self.hash_input(input),
-                        },
-                        Err(error) => Prepared::Fail(error),
-                    }
+                    let input_hash = self.hash_call(&call, unread.map(|(_, value)| value));
+                    Prepared::Call { call, input_hash }
                 }
                 Err(error) => Prepared::Fail(self.blame_secret(job, error)),
             })
@@ -127,6 +114,28 @@ impl Run {
     /// Secrets take part by name, since even the hash of one would give it away.
     pub(crate) fn hash_input(&self, input: Value) -> Digest {
         Digest::of_json("holdpoint/input/1", &self.secrets.mask(input))
+    }
+
+    /// The same, with no copy made, for a call and the `context` that it depends on.
+    pub(super) fn hash_call<'a>(
+        &self,
+        call: &Call,
+        context: impl IntoIterator<Item = &'a Value>,
+    ) -> Digest {
+        const DOMAIN: &str = "holdpoint/call/1";
+        let context: Vec<_> = context
+            .into_iter()
+            .map(|it| self.secrets.masked(it))
+            .collect();
+        let context: Vec<_> = context.iter().map(|value| Sorted(&**value)).collect();
+        match &*self.secrets.masked(call) {
+            Call::Invoke(ToolCall { tool: target, args })
+            | Call::Workflow { path: target, args } => {
+                Digest::of_ordered(DOMAIN, &(target, Sorted(args), context))
+            }
+            // Its fields have one order, and that of a schema's keys is a part of what a model is asked.
+            call => Digest::of_ordered(DOMAIN, &(call, context)),
+        }
     }
 
     /// Says why a secret has no value, where an expression could only say that it has none.

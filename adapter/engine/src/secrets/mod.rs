@@ -5,6 +5,7 @@
 
 mod rewrite;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -104,6 +105,14 @@ impl Secrets {
     /// `item` with a reference in place of each secret.
     pub fn mask<T: Rewrite>(&self, item: T) -> T {
         substitute(self.masking.as_ref(), item)
+    }
+
+    /// As [`Self::mask`], but `item` is copied only in a run that has secrets.
+    pub(crate) fn masked<'a, T: Rewrite + Clone>(&self, item: &'a T) -> Cow<'a, T> {
+        match self.masking {
+            Some(_) => Cow::Owned(self.mask(item.clone())),
+            None => Cow::Borrowed(item),
+        }
     }
 
     /// `item` with each reference resolved.

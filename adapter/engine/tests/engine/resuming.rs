@@ -17,6 +17,17 @@ fn an_edit_repeats_only_the_calls_that_it_changes() {
 }
 
 #[test]
+fn the_order_of_arguments_and_their_keys_is_no_part_of_a_call() {
+    let flow = |args| format!("tasks: {{ a: {{ invoke: {{ tool: nika:jq, args: {args} }} }} }}");
+    let mut driver = Driver::start(&flow("{ input: { x: 1, y: 2 }, expression: . }"));
+    driver.succeed("a", "");
+    let driver = driver.resume(&flow("{ expression: ., input: { y: 2, x: 1 } }"));
+    assert_eq!(driver.ending("a"), Some("task_cache_hit"));
+    let driver = driver.resume(&flow("{ expression: ., input: { y: 1, x: 2 } }"));
+    assert_eq!(driver.running(), ["a"]);
+}
+
+#[test]
 fn a_side_effect_that_was_cancelled_midway_stays_unknown() {
     let mut driver = Driver::start(SEND);
     driver.run.cancel(driver.now);

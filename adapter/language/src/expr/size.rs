@@ -43,7 +43,7 @@ impl Size {
             }
     }
 
-    pub(super) fn of_text(bytes: usize) -> Self {
+    pub fn of_text(bytes: usize) -> Self {
         Self { bytes, values: 0 }
     }
 
