@@ -1,10 +1,11 @@
 //! What a workflow or a task means, whatever its layout and comments, for hashing.
 
 use holdpoint_protocol::Digest;
+use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use super::{TaskId, Verb, Workflow};
-use crate::yaml::Node;
+use super::{Task, TaskId, Verb, Workflow};
+use crate::yaml::{Kind, Node};
 
 /// The digests of a workflow and of its tasks, which a run needs all of.
 #[derive(Clone, Debug)]
@@ -25,8 +26,7 @@ impl Workflow {
 
     fn digests(&self) -> &Digests {
         self.digests.get_or_init(|| {
-            let hash = |id| Digest::of_json("holdpoint/task/1", &self.task_definition(id));
-            let tasks: Vec<_> = self.tasks.iter().map(|task| hash(task.id)).collect();
+            let tasks: Vec<_> = self.tasks.iter().map(|task| self.hash_task(task)).collect();
             let names = || self.tasks.iter().map(|task| task.name.as_str());
             let entries = self.document.root().into_iter().flat_map(Node::entries);
             let definition = entries.map(|entry| match entry.key.text() {
@@ -38,43 +38,60 @@ impl Workflow {
         })
     }
 
-    /// The task's body as JSON, with the content of the prompts, schemas and skills that it names
-    /// and the digest of the workflow that it calls.
-    fn task_definition(&self, id: TaskId) -> Value {
-        let task = &self[id];
-        let mut definition = self
-            .document
-            .node(task.node)
-            .map(Node::to_json)
-            .unwrap_or_default();
-        let Some(Value::Object(verb)) = definition.get_mut(task.verb.as_str()) else {
-            return definition;
-        };
-        if let Some(prompting) = task.verb.prompting() {
-            for (key, template) in [
-                ("prompt", Some(&prompting.prompt)),
-                ("system", prompting.system.as_ref()),
-            ] {
-                if let Some(template) = template.filter(|template| template.file.is_some()) {
-                    verb.insert(key.to_owned(), template.text().into());
-                }
+    fn hash_task(&self, task: &Task) -> Digest {
+        const DOMAIN: &str = "holdpoint/task/1";
+        let (body, attached) = (self.document.node(task.node), attachments(task));
+        if attached.is_empty() {
+            return Digest::of_ordered(DOMAIN, &body.map(Canonical));
+        }
+        let mut body = body.map(Node::to_json).unwrap_or_default();
+        if let Some(Value::Object(verb)) = body.get_mut(task.verb.as_str()) {
+            verb.extend(attached.into_iter().map(|(key, it)| (key.to_owned(), it)));
+        }
+        Digest::of_json(DOMAIN, &body)
+    }
+}
+
+/// What stands in a task's verb for the files that it names: the content of its prompts, schema and
+/// skills, and the digest of the workflow that it calls.
+fn attachments(task: &Task) -> Vec<(&'static str, Value)> {
+    let mut attached = Vec::new();
+    if let Some(prompting) = task.verb.prompting() {
+        for (key, template) in [
+            ("prompt", Some(&prompting.prompt)),
+            ("system", prompting.system.as_ref()),
+        ] {
+            let template = template.filter(|template| template.file.is_some());
+            attached.extend(template.map(|template| (key, template.text().into())));
+        }
+        let schema = prompting.schema.as_ref().filter(|it| it.file.is_some());
+        attached.extend(schema.map(|schema| ("schema", schema.value.clone())));
+    }
+    if let Verb::Agent(agent) = &task.verb {
+        let skills = agent.system_with_skills(None);
+        attached.extend(skills.map(|skills| ("skills", skills.into())));
+    }
+    let child = task.verb.child().and_then(|child| child.workflow.as_ref());
+    attached.extend(child.map(|child| ("workflow_digest", json!(child.digest()))));
+    attached
+}
+
+/// Serializes as the node's canonical JSON, with no value built.
+struct Canonical<'a>(Node<'a>);
+
+impl Serialize for Canonical<'_> {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        let node = self.0;
+        match node.kind() {
+            Kind::String => to.serialize_str(node.text()),
+            Kind::List => to.collect_seq(node.items().map(Self)),
+            Kind::Map => {
+                let entries = node.entries().map(|it| (it.key.text(), Self(it.value)));
+                let mut entries: Vec<_> = entries.collect();
+                entries.sort_unstable_by_key(|&(key, _)| key);
+                to.collect_map(entries)
             }
-            if let Some(schema) = prompting
-                .schema
-                .as_ref()
-                .filter(|schema| schema.file.is_some())
-            {
-                verb.insert("schema".to_owned(), schema.value.clone());
-            }
+            _ => node.to_json().serialize(to),
         }
-        if let Verb::Agent(agent) = &task.verb
-            && let Some(skills) = agent.system_with_skills(None)
-        {
-            verb.insert("skills".to_owned(), skills.into());
-        }
-        if let Some(child) = task.verb.child().and_then(|child| child.workflow.as_ref()) {
-            verb.insert("workflow_digest".to_owned(), json!(child.digest()));
-        }
-        definition
     }
 }
