@@ -37,7 +37,7 @@ impl Call {
             Self::Agent(call) => ("agent", call.model.as_str()),
             Self::Workflow { path, .. } => ("invoke", path.as_str()),
         };
-        format!("{verb} · {target}")
+        [verb, " · ", target].concat()
     }
 }
 

@@ -30,7 +30,7 @@ impl Lines {
 }
 
 impl View for Lines {
-    fn frame(&mut self, _: &Frame, line: &str) {
+    fn frame(&mut self, _: Frame, line: &str) {
         writeln!(self.0, "{}", line.trim_end()).ok();
     }
 

@@ -50,7 +50,7 @@ pub(crate) enum Begun {
 
 /// Shows a run. Only the closing methods can fail: a reader that leaves does not stop a run.
 trait View {
-    fn frame(&mut self, frame: &Frame, line: &str);
+    fn frame(&mut self, frame: Frame, line: &str);
     /// The run is about to wait, so whatever is buffered must be seen.
     fn flush(&mut self);
     /// A command or a model has produced some text.
@@ -147,7 +147,7 @@ async fn follow(
         match notice {
             Notice::Frame { frame, line } => {
                 prompt.observe(&frame.event);
-                view.frame(&frame, &line);
+                view.frame(frame, &line);
             }
             Notice::Progress { text, .. } => view.streamed(&text),
             // The person has left, so nobody here would end the wait.

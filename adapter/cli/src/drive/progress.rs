@@ -21,6 +21,8 @@ const MAX_GATES: usize = 10;
 
 #[derive(Default)]
 pub(super) struct Progress {
+    /// Events are worded in batches, which is far quicker than one after each sync.
+    unworded: Vec<Event>,
     unsent: String,
     status: StatusLine,
     /// The gate whose answer was the last thing shown, and which needs no second line.
@@ -31,34 +33,20 @@ pub(super) struct Progress {
 }
 
 impl View for Progress {
-    fn frame(&mut self, frame: &Frame, _: &str) {
-        match &frame.event {
-            Event::Settled(settled) => self.step_settled(settled),
-            Event::Retrying(retry) => {
-                let (attempt, delay) = (retry.attempt, render::duration(retry.delay_ms));
-                let note = format!("attempt {attempt} in {delay}");
-                self.line(WARN, '↻', &retry.task, note);
-            }
-            Event::Logged(notice) if notice.task.as_str().is_empty() => {
-                let (level, message) = (Inert(&notice.level), Inert(&notice.message));
-                writeln!(self.unsent, "{WARN}{level}{WARN:#}: {message}").ok();
-            }
-            Event::Logged(log) => {
-                let data = log.data.as_ref().map(|data| format!(" {data}"));
-                let note = format!("{}: {}{}", log.level, log.message, data.unwrap_or_default());
-                self.line(DIM, '·', &log.task, note);
-            }
-            Event::ApprovalDecided(decision) => {
-                self.unsent.push_str(&render::gate::decided(decision));
-                self.answered = Some(decision.task.clone());
-            }
+    fn frame(&mut self, frame: Frame, _: &str) {
+        match frame.event {
             Event::ApprovalRequested(_) => self.status.erase(),
-            Event::Ended(ending) => self.ending = Some(Ending::clone(ending)),
+            Event::Ended(ending) => self.ending = Some(*ending),
+            event @ (Event::Settled(_)
+            | Event::Retrying(_)
+            | Event::Logged(_)
+            | Event::ApprovalDecided(_)) => self.unworded.push(event),
             _ => {}
         }
     }
 
     fn flush(&mut self) {
+        self.word_events();
         if !self.unsent.is_empty() {
             self.status.erase();
             render::report(&std::mem::take(&mut self.unsent));
@@ -76,6 +64,7 @@ impl View for Progress {
     }
 
     fn cancelling(&mut self) {
+        self.word_events();
         let text = "cancelling · interrupt again to stop the cleanup tasks too";
         writeln!(self.unsent, "\n{WARN}{text}{WARN:#}").ok();
     }
@@ -128,6 +117,37 @@ impl View for Progress {
 }
 
 impl Progress {
+    fn word_events(&mut self) {
+        for event in std::mem::take(&mut self.unworded) {
+            self.word(&event);
+        }
+    }
+
+    fn word(&mut self, event: &Event) {
+        match event {
+            Event::Settled(settled) => self.step_settled(settled),
+            Event::Retrying(retry) => {
+                let (attempt, delay) = (retry.attempt, render::duration(retry.delay_ms));
+                let note = format!("attempt {attempt} in {delay}");
+                self.line(WARN, '↻', &retry.task, note);
+            }
+            Event::Logged(notice) if notice.task.as_str().is_empty() => {
+                let (level, message) = (Inert(&notice.level), Inert(&notice.message));
+                writeln!(self.unsent, "{WARN}{level}{WARN:#}: {message}").ok();
+            }
+            Event::Logged(log) => {
+                let data = log.data.as_ref().map(|data| format!(" {data}"));
+                let note = format!("{}: {}{}", log.level, log.message, data.unwrap_or_default());
+                self.line(DIM, '·', &log.task, note);
+            }
+            Event::ApprovalDecided(decision) => {
+                self.unsent.push_str(&render::gate::decided(decision));
+                self.answered = Some(decision.task.clone());
+            }
+            _ => {}
+        }
+    }
+
     fn step_settled(&mut self, settled: &Settlement) {
         let Settlement { task, outcome, .. } = settled;
         // A fan-out or an agent speaks for its many parts, unless one went wrong.

@@ -32,7 +32,7 @@ pub(super) fn answer(
         ("mock-json" | "mock-streaming", Some(response), _) => response.to_owned(),
         (_, _, Some(schema)) => sample(schema).to_string(),
         ("mock-json", ..) => "{}".to_owned(),
-        _ => format!("mock(echo) · {}", call.prompt),
+        _ => ["mock(echo) · ", &call.prompt].concat(),
     };
     let tool_calls = next_tool(request).map(|tool| RequestedCall {
         id: format!("call_{}", call.transcript.len()),

@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use futures_util::StreamExt;
 use futures_util::future::{BoxFuture, Either, FutureExt, select};
-use holdpoint_effects::Context;
+use holdpoint_effects::{Context, Sink};
 use holdpoint_engine::{Begun, JobId, Offer, Returned, check_storable};
+use holdpoint_language::permits::Permits;
 use holdpoint_protocol::approval::{Release, ReleaseOutcome};
 use holdpoint_protocol::call::Call;
 use holdpoint_protocol::journal::Started;
@@ -61,7 +62,6 @@ impl Host {
         } in std::mem::take(&mut self.launching)
         {
             let context = Context {
-                permits: begun.permits,
                 progress: self.streams.sink(job, offer.step.clone()),
                 cost_cap_usd: begun.cost_cap_usd,
                 lifts_data_as_code: begun.lifts_data_as_code,
@@ -71,7 +71,7 @@ impl Host {
                     .identity
                     .seed
                     .map(|seed| Digest::of(format!("{seed} {}", offer.step)).to_u64()),
-                ..self.context()
+                ..self.context(begun.permits)
             };
             self.advance_virtual_clock(&begun.call);
             let call = match self.reviewed.remove(&job) {
@@ -105,7 +105,7 @@ impl Host {
         programs: Vec<(String, String)>,
         input: Arc<Value>,
     ) {
-        let (effects, context) = (Arc::clone(&self.effects), self.context());
+        let (effects, context) = (Arc::clone(&self.effects), self.context(Arc::default()));
         let bindings = async move {
             let mut bindings = Map::new();
             for (name, program) in programs {
@@ -272,14 +272,18 @@ impl Host {
     }
 
     /// What every call of this run is told.
-    pub(super) fn context(&self) -> Context {
+    pub(super) fn context(&self, permits: Arc<Permits>) -> Context {
         let epoch = self
             .has_virtual_clock()
             .then_some(jiff::Timestamp::UNIX_EPOCH);
         Context {
+            permits,
             now: epoch.and_then(|epoch| epoch.checked_add(self.waited).ok()),
-            started: epoch.or_else(|| self.makings.scheduled.scheduled_for.parse().ok()),
-            ..Context::default()
+            started: epoch.or(self.scheduled_for),
+            progress: Sink::default(),
+            cost_cap_usd: None,
+            seed: None,
+            lifts_data_as_code: false,
         }
     }
 

@@ -64,6 +64,8 @@ pub struct Host {
     reviewed: HashMap<JobId, Reviewed>,
     /// The refusal of an answer that came with the resume, to be reported at the end.
     refusal: Option<Reply>,
+    /// When the run was due to start.
+    scheduled_for: Option<jiff::Timestamp>,
     /// How far `nika:wait` has moved a virtual clock.
     waited: jiff::SignedDuration,
     has_said_waiting: bool,
@@ -150,6 +152,7 @@ impl Host {
                     launch.caller.clone(),
                 )
             },
+            scheduled_for: makings.scheduled.scheduled_for.parse().ok(),
             makings,
             run,
             effects: Arc::new(Effects::new((*runtime.setup).clone())),

@@ -1,6 +1,6 @@
 //! What a debugger asks of a stepping run: its holds, overrides, and the review of file writes.
 
-use holdpoint_effects::{Context, FileChange};
+use holdpoint_effects::FileChange;
 use holdpoint_engine::{Hold, HoldId, HoldKind, JobId, OverrideError, Plan, Returned};
 use holdpoint_protocol::call::Call;
 use holdpoint_protocol::{Category, Failure, Step};
@@ -105,13 +105,7 @@ impl Host {
             return None;
         };
         let (job, permits) = self.run.held_job(id)?;
-        let change = self.effects.preview(
-            &Context {
-                permits,
-                ..self.context()
-            },
-            &call,
-        );
+        let change = self.effects.preview(&self.context(permits), &call);
         Some((job, change.ok()??))
     }
 }

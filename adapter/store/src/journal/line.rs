@@ -1,7 +1,6 @@
 //! The spec's frame grammar: one frame as one line of JSON.
 
 use std::borrow::Cow;
-use std::io::Write;
 use std::ops::Range;
 
 use holdpoint_protocol::journal::{Event, Frame};
@@ -85,13 +84,19 @@ pub(super) fn write(
     id: Uuid,
     to: &mut Vec<u8>,
 ) -> serde_json::Result<Written> {
-    // A vector always takes the bytes.
-    let _ = write!(to, r#"{{"chain":"{chain}","correlation":null,"fields":"#);
+    member(to, r#"{"chain":"#, &chain)?;
+    to.extend_from_slice(br#","correlation":null,"fields":"#);
     let start = to.len();
     let depth = pairs::write(&frame.event, to)?;
     let fields = start..to.len();
-    let _ = write!(to, r#","id":{{"uuid":"{id}"}},"kind":"#);
-    serde_json::to_writer(&mut *to, frame.event.kind())?;
-    let _ = write!(to, r#","run":null,"timestamp":{}}}"#, frame.at.0);
+    member(to, r#","id":{"uuid":"#, &id)?;
+    member(to, r#"},"kind":"#, &frame.event.kind())?;
+    member(to, r#","run":null,"timestamp":"#, &frame.at.0)?;
+    to.push(b'}');
     Ok(Written { fields, depth })
+}
+
+fn member(to: &mut Vec<u8>, lead: &str, value: &impl Serialize) -> serde_json::Result<()> {
+    to.extend_from_slice(lead.as_bytes());
+    serde_json::to_writer(to, value)
 }
