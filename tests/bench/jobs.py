@@ -51,7 +51,7 @@ def measure(settings: Settings) -> Iterator[Row]:
 
 def rounds(settings: Settings, rates: Rates, batch: int) -> tuple[float, float]:
     rates(batch)  # Warms the server.
-    accepted, finished = zip(*(rates(batch) for _ in settings.runs(3)), strict=True)
+    accepted, finished = zip(*(rates(batch) for _ in settings.runs(7)), strict=True)
     return median(accepted), median(finished)
 
 
