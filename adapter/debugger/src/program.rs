@@ -110,7 +110,7 @@ impl Program {
         let mut names = step.tasks();
         let mut found = (&*self.workflow, self.workflow.task(names.next()?)?);
         for name in names {
-            let child = found.1.verb.child()?.workflow.as_deref()?;
+            let child = found.1.callee()?;
             found = (child, child.task(name)?);
         }
         Some(found)

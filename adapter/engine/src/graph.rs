@@ -63,7 +63,7 @@ pub(crate) fn tasks_after(mut workflow: &Workflow, step: &Step) -> Option<Vec<St
         let tasks = downstream(workflow, id, |_| true).into_iter();
         after.extend(tasks.map(|id| task_step(caller.as_ref(), &workflow[id])));
         if !levels.is_empty() {
-            workflow = child_of(&workflow[id])?;
+            workflow = workflow[id].callee()?;
         }
     }
     Some(after)
@@ -90,12 +90,12 @@ fn can_hold(task: &Task, step: &Step, calls: bool) -> bool {
 pub(crate) fn task_at<'a>(workflow: &'a Workflow, step: &Step) -> Option<&'a Task> {
     let mut names = step.tasks();
     let outermost = workflow.task(names.next()?)?;
-    names.try_fold(outermost, |caller, name| child_of(caller)?.task(name))
+    names.try_fold(outermost, |caller, name| caller.callee()?.task(name))
 }
 
 /// The child workflow that `step` calls.
 pub fn called_by<'a>(workflow: &'a Workflow, step: &Step) -> Option<&'a Workflow> {
-    child_of(task_at(workflow, step)?)
+    task_at(workflow, step)?.callee()
 }
 
 /// The tasks that the task `step` cleans up after. `None` if `workflow` has no such task.
@@ -118,10 +118,6 @@ pub(crate) fn task_step(caller: Option<&Step>, task: &Task) -> Step {
     }
 }
 
-pub(crate) fn child_of(task: &Task) -> Option<&Workflow> {
-    task.verb.child()?.workflow.as_deref()
-}
-
 /// Whether `task` may have a side effect, whatever its expressions come to.
 pub(crate) fn may_have_effect(task: &Task) -> bool {
     match &task.verb {
@@ -138,7 +134,7 @@ pub(crate) fn may_have_effect(task: &Task) -> bool {
                     || acting.any(|builtin| whitelist_admits(&patterns, builtin.name))
             })
         }
-        Verb::Invoke(invoke) => match (task.verb.tool(), child_of(task)) {
+        Verb::Invoke(invoke) => match (task.verb.tool(), task.callee()) {
             (Some(tool), _) => {
                 // An expression stands as its own text, which is no harmless method or operation.
                 let texts = invoke.args.iter().filter_map(|arg| {

@@ -139,7 +139,7 @@ impl Prepared {
             let children = workflow
                 .tasks
                 .iter()
-                .filter_map(|task| task.verb.child()?.workflow.as_deref());
+                .filter_map(holdpoint_language::Task::callee);
             workflows.extend(children.filter(|child| seen.insert(&child.path)));
             visited += 1;
         }

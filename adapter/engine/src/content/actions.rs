@@ -95,7 +95,7 @@ impl Listing<'_> {
         let overridden = self.run.overridden_call(&step).cloned();
         let call =
             overridden.or_else(|| self.preview(outer, task, |renderer| renderer.call(task).ok()));
-        match (call, graph::child_of(task)) {
+        match (call, task.callee()) {
             (Some(Call::Workflow { args, .. }), Some(workflow)) => {
                 let defaults = workflow.inputs.iter().filter_map(|(name, input)| {
                     Some((name.clone(), input.default.as_ref()?.value.clone()))

@@ -46,12 +46,9 @@ fn unlawful<'a>(survey: &Survey<'a>) -> Vec<(&'a Task, &'a Task)> {
     open_routes(survey.workflow, has_effect, asks_again)
 }
 
-fn callee(task: &Task) -> Option<&Workflow> {
-    task.verb.child()?.workflow.as_deref()
-}
-
 fn calls_a_confirmation(task: &Task) -> bool {
-    callee(task).is_some_and(|child| child.tasks.iter().any(graph::is_confirmation))
+    task.callee()
+        .is_some_and(|child| child.tasks.iter().any(graph::is_confirmation))
 }
 
 /// Whether `task`, once it starts, can have an effect that no confirmation comes before.
@@ -61,7 +58,7 @@ fn acts_unasked(
     children: &mut FxHashMap<*const Workflow, bool>,
 ) -> bool {
     let has_effect = survey.effects(task.id).any(Effects::EGRESS);
-    let Some(child) = callee(task).filter(|_| has_effect) else {
+    let Some(child) = task.callee().filter(|_| has_effect) else {
         return has_effect;
     };
     if let Some(&known) = children.get(&std::ptr::from_ref(child)) {

@@ -71,7 +71,7 @@ fn attachments(task: &Task) -> Vec<(&'static str, Value)> {
         let skills = agent.system_with_skills(None);
         attached.extend(skills.map(|skills| ("skills", skills.into())));
     }
-    let child = task.verb.child().and_then(|child| child.workflow.as_ref());
+    let child = task.callee();
     attached.extend(child.map(|child| ("workflow_digest", json!(child.digest()))));
     attached
 }

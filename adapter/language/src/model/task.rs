@@ -194,6 +194,11 @@ impl Task {
         self.after.iter().any(unwinds)
     }
 
+    /// The workflow that it calls, if that could be loaded.
+    pub fn callee(&self) -> Option<&super::Workflow> {
+        self.verb.child()?.workflow.as_deref()
+    }
+
     /// Whether it asks a person, and waits for the answer.
     pub fn is_gate(&self) -> bool {
         self.verb

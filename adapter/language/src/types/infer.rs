@@ -212,8 +212,7 @@ impl Reach {
             return self.record(task).at(steps);
         };
         let is_plain = field == "output" && task.for_each.is_none() && task.returns.is_none();
-        let child = task.verb.child().filter(|_| is_plain);
-        match (child.and_then(|child| child.workflow.as_deref()), key(1)) {
+        match (task.callee().filter(|_| is_plain), key(1)) {
             (Some(child), Some(name)) => {
                 let output = child.outputs.get(name);
                 output.map_or(Type::Unknown, |it| self.output(child, it).at(&steps[2..]))
@@ -228,10 +227,10 @@ impl Reach {
             (Verb::Exec(exec), _) => exec_type(exec),
             (_, Self::Inferred { .. }) if task.is_gate() => answer_type(task),
             (_, Self::Inferred { parts_left }) if parts_left.get() == 0 => Type::Unknown,
-            (verb, _) => {
-                let child = verb.child().and_then(|child| child.workflow.as_deref());
-                child.map(|child| self.outputs(child)).unwrap_or_default()
-            }
+            _ => task
+                .callee()
+                .map(|child| self.outputs(child))
+                .unwrap_or_default(),
         }
     }
 

@@ -124,8 +124,7 @@ pub(crate) fn origin<'a>(workflow: &'a Workflow, symbol: &Symbol) -> (&'a Workfl
         _ => return (workflow, symbol.clone()),
     };
     let name = symbol.name.clone();
-    let child = workflow[task].verb.child();
-    match child.and_then(|child| child.workflow.as_deref()) {
+    match workflow[task].callee() {
         Some(child) => (child, Symbol { kind, name }),
         None => (workflow, symbol.clone()),
     }
